@@ -1,0 +1,1 @@
+"""A tournament engine for universal-AI agents in infinitely repeated games."""

@@ -1,0 +1,1 @@
+"""The competitors: learners, fixed strategies and users' own classes."""

@@ -1,0 +1,134 @@
+"""AIQI: Universal AI with Q-Induction (Kim & Lee 2026).
+
+    Q̂(h, a) = Σ_z z ψ_n(z | aug_n(h) a),  n = t mod N
+    π(a | h) = (1 − τ) [a = argmax Q̂] + τ / |A|
+
+The paper leaves the class of return-predictors open; here it is the context trees of
+`models/returns.py`, which need not contain the grain of truth that its theorems assume.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tourney.agents.competitor import Competitor
+from tourney.agents.exploration import Exploration, explore_parameter, tau_parameter
+from tourney.core.arrays import Floats, Words
+from tourney.core.contracts import Seat
+from tourney.core.discount import ceiling, effective_horizon
+from tourney.core.errors import InputError
+from tourney.core.jit import method
+from tourney.core.parameters import Choice, Real, Whole, parameter
+from tourney.core.streams import Stream, below, best
+from tourney.models.augmented import AugmentedHistory
+from tourney.models.returns import ReturnTrees
+
+_STEPS = Whole(1, 100_000)
+_BINS = Whole(2, 10_000_000)
+
+
+class AIQIAgent(NamedTuple):
+    stream: Stream
+    exploration: Exploration
+    history: AugmentedHistory
+    trees: ReturnTrees
+    paths: Words  # (history's ring, levels + 1) each recent step's context, awaiting its return
+    q: Floats  # (actions,) scratch
+
+    @method
+    def q_hat(self, action: int) -> float:
+        return self.trees.mean_return(self.paths[self.history.slot(self.history.length[0])], action)
+
+    @method
+    def act(self) -> int:
+        if self.exploration.strikes(self.stream, self.history.length[0]):
+            return below(self.stream, len(self.q))
+        for action in range(len(self.q)):
+            self.q[action] = self.q_hat(action)
+        return best(self.stream, self.q)
+
+    @method
+    def observe(self, action: int, percept: int, reward: float) -> None:
+        history = self.history
+        completed = history.append(action, percept, reward)
+        if completed >= 0:
+            slot = history.slot(completed)
+            step = history.steps[slot]
+            self.trees.train(self.paths[slot], step["action"], step["z"])
+        now = history.length[0]
+        self.trees.locate(now % history.period, history.context, self.paths[history.slot(now)])
+
+    @method
+    def is_full(self) -> bool:
+        return self.trees.is_full()
+
+    def grown(self) -> "AIQIAgent":
+        return self._replace(trees=self.trees.grown())
+
+
+@dataclass(frozen=True)
+class AIQI(Competitor):
+    """Model-free: predicts its own discretised returns and takes the action with the best mean.
+
+    The return-predictors are context trees of bounded depth, which may lack the grain of truth
+    that the paper's theorems assume. The default form also forgets stale returns and explores
+    more when young; form=plain does neither.
+    """
+
+    name = "aiqi"
+    family = "universal agent"
+    source = "Kim & Lee 2026, A model-free universal AI"
+    horizon: int = parameter(None, _STEPS, "H, the steps in a return; by default γ^H ≤ 0.35")
+    period: int = parameter(None, _STEPS, "N, the number of phases, at least H; by default H")
+    bins: int = parameter(None, _BINS, "M; by default 16 bins cover the returns that can occur")
+    tau: float = tau_parameter(None, "; by default 0.01")
+    depth: int = parameter(3, Whole(0, 256), "the past steps in a context")
+    epsilon: float | None = parameter(
+        None, Real(0, 1, exclusive=True), "sets H, N, M and tau by Theorem 4.6, in the plain form"
+    )
+    form: str = parameter(
+        None, Choice(("tracking", "plain")), "plain, the paper's, sets explore and forget to 0"
+    )
+    explore: float = explore_parameter(None, "; by default 2000")
+    forget: float = parameter(
+        None, Real(0, 16), "η: at step t the return of step s weighs (s/t)^η; by default 2"
+    )
+
+    def resolved(self, seat: Seat) -> Self:
+        gamma = seat.gamma
+        chosen = self if self.epsilon is None else self._by_theorem(self.epsilon, gamma)
+        if chosen.form == "plain":
+            chosen = chosen.filled(explore=0.0, forget=0.0)
+        usual_horizon = min(effective_horizon(gamma, 0.35), chosen.period or _STEPS.high)
+        chosen = chosen.filled(horizon=usual_horizon, tau=0.01, explore=2000.0, forget=2.0)
+        chosen = chosen.filled(period=chosen.horizon, bins=ceiling(16 / (1 - gamma**chosen.horizon)))
+        if chosen.period < chosen.horizon:
+            raise InputError(f"period ({chosen.period}) must be at least horizon ({chosen.horizon})")
+        return replace(chosen, epsilon=None, form=None)  # type: ignore[arg-type]
+
+    def _by_theorem(self, epsilon: float, gamma: float) -> Self:
+        tau = epsilon * (1 - gamma) / 10
+        if tau * _BINS.high < 1:
+            raise InputError(f"epsilon={epsilon:g} needs more than {_BINS.high:,} bins; raise it")
+        horizon = effective_horizon(gamma, tau)
+        period = ceiling(horizon + math.log(epsilon / 5, gamma))
+        values = {"horizon": horizon, "period": period, "bins": ceiling(1 / tau), "tau": tau}
+        if clash := [name for name in values if getattr(self, name) is not None]:
+            raise InputError(f"epsilon already sets {' and '.join(clash)}; give one or the other")
+        return self.filled(form="plain", **values)
+
+    def build(self, seat: Seat, stream: Stream) -> AIQIAgent:
+        history = AugmentedHistory.empty(
+            seat.gamma, self.horizon, self.period, self.bins, self.depth
+        )
+        levels = len(history.context)
+        trees = ReturnTrees.empty(self.period, seat.n_actions, self.bins, levels, self.forget)
+        paths = np.zeros((len(history.steps), levels + 1), np.uint64)
+        paths[0] = trees.first_path()
+        exploration = Exploration(self.tau, self.explore)
+        return AIQIAgent(stream, exploration, history, trees, paths, np.zeros(seat.n_actions))
+
+    def step_seconds(self, seat: Seat) -> float:
+        return 2e-8 * (self.depth + 1) * (seat.n_actions + 2) + 1e-9 * self.horizon

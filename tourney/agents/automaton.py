@@ -1,0 +1,56 @@
+"""Playing an automaton."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tourney.agents.competitor import Competitor
+from tourney.core.arrays import Floats, Ints, cell
+from tourney.core.contracts import Seat
+from tourney.core.jit import method
+from tourney.core.streams import Stream, uniform
+from tourney.games.automata import Automaton
+
+
+class AutomatonAgent(NamedTuple):
+    stream: Stream
+    state: Ints  # (1,)
+    thresholds: Floats  # (states, actions − 1): the chance of each action or an earlier one
+    successor: Ints
+
+    @classmethod
+    def of(cls, automaton: Automaton, stream: Stream) -> "AutomatonAgent":
+        cumulative = np.cumsum(automaton.policy, axis=1)
+        # Dividing by the total puts 1 exactly where only impossible actions follow.
+        thresholds = cumulative[:, :-1] / cumulative[:, -1:]
+        return cls(stream, cell(), thresholds, automaton.successor)
+
+    @method
+    def act(self) -> int:
+        draw, action = uniform(self.stream), 0
+        for position in range(self.thresholds.shape[1]):
+            action += draw >= self.thresholds[self.state[0], position]
+        return action
+
+    @method
+    def observe(self, action: int, percept: int, reward: float) -> None:
+        self.state[0] = self.successor[self.state[0], action, percept]
+
+
+@dataclass(frozen=True)
+class FixedStrategy(Competitor):
+    """A competitor that is an automaton, so that gaps against it are exact."""
+
+    family = "fixed strategy"
+
+    def automaton(self, seat: Seat) -> Automaton:
+        """Raises `Misfit`."""
+        raise NotImplementedError
+
+    def resolved(self, seat: Seat) -> Self:
+        self.automaton(seat)
+        return self
+
+    def build(self, seat: Seat, stream: Stream) -> AutomatonAgent:
+        return AutomatonAgent.of(self.automaton(seat), stream)

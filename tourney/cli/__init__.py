@@ -1,0 +1,1 @@
+"""The commands. Each imports its libraries when it runs, so that --help stays instant."""

@@ -1,0 +1,1 @@
+"""Compilation, random streams, specs and the contracts that every layer shares."""

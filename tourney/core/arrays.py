@@ -1,0 +1,23 @@
+"""Names for the array types that make up compiled state."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Words = NDArray[np.uint64]
+Records = NDArray[Any]
+
+
+def cell(value: int = 0) -> Ints:
+    """A whole number that a kernel can change: named tuples themselves are immutable."""
+    return np.array([value], np.int64)
+
+
+def padded(array: NDArray[Any], rows: int) -> NDArray[Any]:
+    """A copy of `array` with zero rows added, up to `rows`."""
+    larger = np.zeros((rows, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger

@@ -1,0 +1,84 @@
+"""The three ways in which code is compiled.
+
+A `kernel` is a function and a `method` belongs to a named tuple. Both are inlined into their
+compiled callers and stay ordinary Python for anyone else. An `entry` is where Python calls
+compiled code; only entries are cached on disk.
+
+Compiled code cannot allocate, which frees it from reference counting, and it checks no bounds
+unless NUMBA_BOUNDSCHECK=1.
+"""
+
+import functools
+import hashlib
+import types
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+
+from tourney.core.native import declare_method
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_INLINED = {**_OPTIONS, "forceinline": True}
+
+
+def kernel(function: Function) -> Function:
+    """Let compiled code call `function`."""
+    return cast(Function, register_jitable(**_INLINED)(function))
+
+
+def method(function: Function) -> Function:
+    """Let compiled code call this method. The tuple's class picks the code, at compile time."""
+    declare_method(kernel(function))
+    return function
+
+
+def entry(function: Function) -> Function:
+    """Compile `function` at its first call from Python, or load it from the disk cache."""
+    return cast(Function, dispatcher(function))
+
+
+def dispatcher(function: Any, variant: str = "", cache: bool = True, **options: Any) -> Any:
+    """A Numba dispatcher for a copy of `function`, with a cache file for each `variant`."""
+    # Numba watches only the entry's own file, so an edited kernel elsewhere would go unnoticed.
+    # The function's name picks the cache file: a digest of all kernels goes into it.
+    digest = hashlib.sha256(_kernel_sources() + variant.encode()).hexdigest()[:16]
+    copy = types.FunctionType(function.__code__, function.__globals__, function.__name__)
+    copy.__qualname__ = f"{function.__name__}_{digest}"
+    compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS, **options)(copy)
+    if cache:
+        with suppress(RuntimeError):  # nowhere to write: every process compiles for itself
+            compiled.enable_caching()
+    return compiled
+
+
+@contextmanager
+def on_compile(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify` once if anything in the block has to be compiled rather than loaded."""
+    once = functools.cache(notify)
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            once()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
+
+
+@functools.cache
+def _kernel_sources() -> bytes:
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for path in sorted(Path(__file__).parent.parent.glob("*/*.py")):
+        source = path.read_bytes()
+        if path.parent.name == "core" or b"core.jit" in source:
+            digest.update(source)
+    return digest.digest()

@@ -1,0 +1,140 @@
+"""Definitions: a name, a source and typed parameters in one class, from which listings derive."""
+
+import dataclasses
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, Self
+
+from tourney.core.errors import InputError
+from tourney.core.specs import look_up, normal
+
+
+class Domain(Protocol):
+    """The values that a parameter may take. `str` describes them."""
+
+    def read(self, text: str) -> Any:
+        """The value that `text` spells. Raises ValueError if it is not in the domain."""
+
+
+@dataclass(frozen=True)
+class Real:
+    low: float = -math.inf
+    high: float = math.inf
+    exclusive: bool = False  # of `low`
+
+    def read(self, text: str) -> float:
+        numerator, slash, denominator = text.partition("/")
+        divisor = float(denominator) if slash else 1.0
+        value = float(numerator) / divisor + 0.0 if divisor else math.nan  # + 0.0 unsigns a zero
+        too_low = value <= self.low if self.exclusive else value < self.low
+        if too_low or value > self.high or not math.isfinite(value):
+            raise ValueError(text)
+        return value
+
+    def __str__(self) -> str:
+        if math.isinf(self.high):
+            return "a number"
+        if self.exclusive:
+            return f"a number above {self.low:g} and at most {self.high:g}"
+        return f"a number from {self.low:g} to {self.high:g}"
+
+
+@dataclass(frozen=True)
+class Whole:
+    low: int = -(10**15)  # floats hold every whole number in this range
+    high: int = 10**15
+
+    def read(self, text: str) -> int:
+        value = Real(self.low, self.high).read(text)
+        if not value.is_integer():
+            raise ValueError(text)
+        return int(value)
+
+    def __str__(self) -> str:
+        return f"a whole number from {self.low:,} to {self.high:,}"
+
+
+@dataclass(frozen=True)
+class Choice:
+    options: tuple[str, ...]
+
+    def read(self, text: str) -> str:
+        return self.options[self.options.index(normal(text))]
+
+    def __str__(self) -> str:
+        return " or ".join(self.options)
+
+
+class Flag:
+    def read(self, text: str) -> bool:
+        return Choice(("true", "false")).read(text) == "true"
+
+    def __str__(self) -> str:
+        return "true or false"
+
+
+class Text:
+    def read(self, text: str) -> str:
+        return text
+
+    def __str__(self) -> str:
+        return "text"
+
+
+CHANCE = Real(0, 1)
+_DEFINED: list[type["Definition"]] = []
+
+
+def read(domain: Domain, name: str, text: str) -> Any:
+    try:
+        return domain.read(text)
+    except ValueError:
+        raise InputError(f"{name} must be {domain}, not {text!r}") from None
+
+
+def parameter(default: Any, domain: Domain, meaning: str) -> Any:
+    """A dataclass field that a spec can set. With a default of None, `meaning` gives the rule."""
+    return dataclasses.field(default=default, metadata={"domain": domain, "meaning": meaning})
+
+
+@dataclass(frozen=True)
+class Definition:
+    """An agent or game that a spec can name. The docstring's first line is its summary."""
+
+    name: ClassVar[str]
+    source: ClassVar[str] = ""
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            _DEFINED.append(cls)
+
+    @classmethod
+    def by_name(cls) -> dict[str, type[Self]]:
+        """The named subclasses in the modules imported so far."""
+        return {each.name: each for each in _DEFINED if issubclass(each, cls)}
+
+    @classmethod
+    def from_arguments(cls, arguments: dict[str, str]) -> Self:
+        fields = {field.name: field for field in dataclasses.fields(cls)}
+        values = {}
+        for key, text in arguments.items():
+            field = look_up(key, fields, "parameter")
+            values[field.name] = read(field.metadata["domain"], field.name, text)
+        return cls(**values)
+
+    @property
+    def spec(self) -> str:
+        """The spec that gives this definition, with every parameter that has a value."""
+        return spell(self.name, {k: v for k, v in vars(self).items() if v is not None})
+
+
+def spell(name: str, values: dict[str, Any]) -> str:
+    """A spec in its one standard spelling."""
+    arguments = ",".join(f"{key}={spell_value(value)}" for key, value in values.items())
+    return f"{name}:{arguments}" if arguments else name
+
+
+def spell_value(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ":".join(map(spell_value, value))
+    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)

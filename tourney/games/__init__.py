@@ -1,0 +1,1 @@
+"""Stage games, automata and the finite machines that they make together."""

@@ -1,0 +1,69 @@
+"""Finite machines: the environment of one seat, as something that can be solved."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from tourney.core.arrays import Floats, Ints
+from tourney.games.automata import Automaton
+from tourney.games.noise import noise_shares
+from tourney.games.stage import StageGame
+
+
+class Machine(NamedTuple):
+    """(state, action carried out) → chances of (percept, next state). Starts in state 0.
+
+    The arrays have the shape (states, actions, percepts). Chances that sum to less than 1 are
+    semimeasure loss: the rest ends the history and pays nothing more.
+    """
+
+    chance: Floats
+    successor: Ints
+    reward: Floats
+    noise: float  # between the action that the seat chooses and the one carried out
+
+
+class JointAutomaton:
+    """The automata in some seats of a game, run side by side, in the states they can reach."""
+
+    def __init__(self, game: StageGame, automata: Mapping[int, Automaton], noise: float) -> None:
+        self._game, self._automata, self._noise = game, automata, noise
+        self._states = [(0,) * len(automata)]
+        numbers = {self._states[0]: 0}
+        rows = []
+        for state in self._states:  # grows while new states turn up
+            moves = [
+                automaton.successor[own, game.outcome_actions[:, s], game.world.percepts[:, s]]
+                for own, (s, automaton) in zip(state, automata.items(), strict=True)
+            ]
+            row = []
+            for following in zip(*(move.tolist() for move in moves), strict=True):
+                if following not in numbers:
+                    numbers[following] = len(self._states)
+                    self._states.append(following)
+                row.append(numbers[following])
+            rows.append(row)
+        self.successor: Ints = np.array(rows, np.int64)  # (joint states, outcomes)
+
+    def states_of(self, seat: int) -> Ints:
+        """(joint states,) The state of one seat's automaton."""
+        return np.array(self._states)[:, list(self._automata).index(seat)]
+
+    def policy_of(self, seat: int) -> Floats:
+        """(joint states, actions) The chances of what one seat chooses."""
+        return self._automata[seat].policy[self.states_of(seat)]
+
+    def facing(self, seat: int) -> Machine:
+        """The environment of `seat`. All the other seats must hold automata."""
+        game = self._game
+        outcomes = game.outcomes_for(seat)
+        chance = np.ones((len(self._states), *outcomes.shape))
+        for other in range(game.n_seats):
+            if other != seat:
+                kept, spread = noise_shares(game.shape[other], self._noise)
+                played = kept * self.policy_of(other) + spread
+                chance *= played[:, game.outcome_actions[outcomes, other]]
+        reward = np.broadcast_to(game.world.rewards[outcomes, seat], chance.shape).copy()
+        successor = np.ascontiguousarray(self.successor[:, outcomes])
+        return Machine(chance, successor, reward, self._noise)

@@ -1,0 +1,102 @@
+"""Stage games in normal form, and the world that repeats one for ever."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tourney.core.arrays import Floats, Ints
+from tourney.core.contracts import Seat
+from tourney.core.jit import method
+
+MAX_SEATS = 8
+MAX_ACTIONS = 256
+MAX_JOINT_ACTIONS = 65_536
+MAX_PAYOFF = 1e100
+
+
+class RepeatedGame(NamedTuple):
+    """A `World` without state: the outcome is the joint action, which every seat sees."""
+
+    n_actions: Ints
+    percepts: Ints
+    rewards: Floats
+
+    @method
+    def step(self, joint_action: int) -> int:
+        return joint_action
+
+
+@dataclass(frozen=True, eq=False)
+class StageGame:
+    name: str
+    actions: tuple[tuple[str, ...], ...]  # each seat's
+    payoffs: Floats  # (first seat's action, …, last seat's action, seat), in the game's own units
+
+    @property
+    def n_seats(self) -> int:
+        return len(self.actions)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.payoffs.shape[:-1]
+
+    @cached_property
+    def outcome_payoffs(self) -> Floats:
+        """(outcomes, seats)"""
+        return np.ascontiguousarray(self.payoffs, np.float64).reshape(-1, self.n_seats)
+
+    @cached_property
+    def outcome_actions(self) -> Ints:
+        """(outcomes, seats)"""
+        return np.indices(self.shape).reshape(self.n_seats, -1).T
+
+    @cached_property
+    def lowest(self) -> Floats:
+        """(seats,) The payoff that is scaled to 0."""
+        return np.asarray(self.outcome_payoffs.min(axis=0))
+
+    @cached_property
+    def spread(self) -> Floats:
+        """(seats,) The payoff difference that is scaled to 1; 1 where all payoffs are equal."""
+        spread = np.ptp(self.outcome_payoffs, axis=0)
+        return np.where(spread > 0, spread, 1.0)
+
+    @cached_property
+    def world(self) -> RepeatedGame:
+        percepts = np.empty(self.outcome_payoffs.shape, np.int64)
+        for seat in range(self.n_seats):
+            outcomes = self.outcomes_for(seat)
+            percepts[outcomes, seat] = np.arange(outcomes.shape[1])
+        rewards = (self.outcome_payoffs - self.lowest) / self.spread
+        return RepeatedGame(np.array(self.shape, np.int64), percepts, rewards)
+
+    @cached_property
+    def is_symmetric(self) -> bool:
+        """Whether exchanging any two seats changes nothing, the names of actions included."""
+        if len(set(self.actions)) > 1:
+            return False
+        for other in range(1, self.n_seats):
+            order = list(range(self.n_seats))
+            order[0], order[other] = other, 0
+            if not np.array_equal(self.payoffs, self.payoffs.swapaxes(0, other)[..., order]):
+                return False
+        return True
+
+    @cached_property
+    def digest(self) -> str:
+        """Identifies the payoffs; names do not count."""
+        numbers = (self.outcome_payoffs + 0.0).astype("<f8").tobytes()
+        return hashlib.sha256(repr(self.shape).encode() + numbers).hexdigest()
+
+    def outcomes_for(self, seat: int) -> Ints:
+        """(actions, percepts) The outcome that goes with each action and percept of `seat`."""
+        outcomes = np.arange(math.prod(self.shape)).reshape(self.shape)
+        return np.moveaxis(outcomes, seat, 0).reshape(self.shape[seat], -1)
+
+    def seat(self, seat: int, gamma: float) -> Seat:
+        others = self.shape[:seat] + self.shape[seat + 1 :]
+        return Seat(self.actions[seat], math.prod(others), gamma, others)

@@ -1,0 +1,1 @@
+"""Payoffs, gaps, verdicts and standings."""

@@ -1,0 +1,1 @@
+"""What learners believe: context-tree mixtures over percepts and returns."""

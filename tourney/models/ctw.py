@@ -1,0 +1,191 @@
+"""Context tree weighting over bits (Willems, Shtarkov & Tjalkens 1995), with undo.
+
+    P_w(node) = ½ P_kt(node) + ½ P_w(child 0) P_w(child 1),   P_w = P_kt at full depth
+
+Only the nodes where two observed contexts part are stored, as in a Patricia tree. This is exact.
+The j nodes from one stored branch down to the next all hold the same counts, so they act as one
+node whose prior odds of stopping are 2^j − 1; and a chain that never branches is its own KT
+estimator. A tree thus has two nodes for each distinct context, however deep it is.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tourney.core.arrays import Floats, Ints, Records, Words, padded
+from tourney.core.jit import kernel, method
+from tourney.core.native import trailing_zeros
+from tourney.models.odds import mixed, reweigh
+
+MAX_DEPTH = 256
+
+# A leaf has no use for `odds` and `children`, so `children[0]` names its row in `tails`.
+_NODE = np.dtype(
+    [("counts", "u4", 2), ("children", "u4", 2), ("odds", "f8"), ("scale", "i4"), ("depth", "i4")]
+)
+_POWERS = 2.0 ** np.arange(MAX_DEPTH + 32)
+_NODES, _TAILS, _JOURNAL, _PATH = range(4)  # positions in `used`
+
+
+class ContextTrees(NamedTuple):
+    """Several trees in one pool. A context is an array of words, with its newest bit lowest.
+
+    Each bit takes `predict`, then `learn`. `commit` keeps the changes and `rewind` undoes them.
+    """
+
+    nodes: Records  # the roots come first
+    tails: Words  # (leaves, words) each leaf's whole context
+    depths: Ints  # (trees,)
+    journal: Records  # nodes as they were, path after path
+    journalled: Words  # where each of those belongs
+    chances: Floats  # (path, 2) of a 1 at each branch of the last path: if it stops, if it splits
+    used: Ints  # (4,) nodes, tails, journal entries, and where the last path starts among those
+    committed: Ints  # (2,) nodes and tails
+    room: int  # the most bits between one commit and the next
+
+    @classmethod
+    def empty(cls, depths: list[int], room: int) -> "ContextTrees":
+        trees, longest = len(depths), max(depths, default=0) + 1
+        nodes = np.zeros(trees, _NODE)
+        nodes["depth"] = depths
+        nodes["children"][:, 0] = np.arange(trees)
+        return cls(
+            nodes,
+            np.zeros((trees, longest // 64 + 1), np.uint64),
+            np.array(depths, np.int64),
+            np.zeros(room * longest, _NODE),
+            np.zeros(room * longest, np.uint64),
+            np.zeros((longest, 2)),
+            np.array([trees, trees, 0, 0], np.int64),
+            np.array([trees, trees], np.int64),
+            room,
+        ).grown()
+
+    @method
+    def is_full(self) -> bool:
+        return bool(self.used[_TAILS] + self.room > len(self.tails))
+
+    def grown(self) -> "ContextTrees":
+        leaves = 2 * (int(self.used[_TAILS]) + self.room)
+        return self._replace(nodes=padded(self.nodes, 2 * leaves), tails=padded(self.tails, leaves))
+
+    @method
+    def predict(self, tree: int, context: Words) -> float:
+        """The chance that the next bit is 1."""
+        start = self.used[_JOURNAL]
+        end = _descend(self, tree, context, start)
+        self.used[_PATH], self.used[_JOURNAL] = start, end + 1
+        chance = _kt(self.nodes[self.journalled[np.uint64(end)]])
+        for level in range(end - start - 1, -1, -1):
+            at = np.uint64(start + level)
+            node = self.nodes[self.journalled[at]]
+            above = self.journal[at - np.uint64(1)]["depth"] if level else -1
+            here = _kt(node)
+            self.chances[np.uint64(level), 0], self.chances[np.uint64(level), 1] = here, chance
+            chance = mixed((_POWERS[np.uint64(node["depth"] - above)] - 1) * node["odds"], here, chance)
+        return chance
+
+    @method
+    def learn(self, bit: int) -> None:
+        start, end = self.used[_PATH], self.used[_JOURNAL] - 1
+        zero = float(1 - bit)  # |zero − P(1)| is the chance of the bit, with no branch
+        for level in range(end - start):
+            node = self.nodes[self.journalled[np.uint64(start + level)]]
+            here, below = self.chances[np.uint64(level), 0], self.chances[np.uint64(level), 1]
+            reweigh(node, (zero - here) / (zero - below))
+            node["counts"][np.uint64(bit)] += 1
+        self.nodes[self.journalled[np.uint64(end)]]["counts"][np.uint64(bit)] += 1
+
+    @method
+    def commit(self) -> None:
+        self.committed[_NODES], self.committed[_TAILS] = self.used[_NODES], self.used[_TAILS]
+        self.used[_JOURNAL] = self.used[_PATH] = 0
+
+    @method
+    def rewind(self) -> None:
+        for entry in range(self.used[_JOURNAL] - 1, -1, -1):
+            self.nodes[self.journalled[np.uint64(entry)]] = self.journal[np.uint64(entry)]
+        self.used[_NODES], self.used[_TAILS] = self.committed[_NODES], self.committed[_TAILS]
+        self.used[_JOURNAL] = self.used[_PATH] = 0
+
+
+@kernel
+def push(context: Words, bits: int, count: int) -> None:
+    """Add `count` bits, from 0 to 63, to the new end of a context."""
+    if count:
+        carry = np.uint64(bits)
+        for word in range(len(context)):
+            old = context[word]
+            context[word] = (old << np.uint64(count)) | carry
+            carry = old >> np.uint64(64 - count)
+
+
+@kernel
+def _kt(node: Any) -> float:
+    zeros, ones = float(node["counts"][0]), float(node["counts"][1])
+    return (ones + 0.5) / (zeros + ones + 1)
+
+
+@kernel
+def _bit(context: Words, depth: int) -> np.uint64:
+    at = np.uint64(depth)
+    return np.uint64((context[at >> np.uint64(6)] >> (at & np.uint64(63))) & np.uint64(1))
+
+
+@kernel
+def _first_difference(context: Words, other: Words) -> int:
+    for word in range(len(context)):
+        difference = context[word] ^ other[word]
+        if difference:
+            return 64 * word + int(np.int64(trailing_zeros(difference)))
+    return 64 * len(context)
+
+
+@kernel
+def _descend(trees: ContextTrees, tree: int, context: Words, start: int) -> int:
+    """Journal the path to the context's leaf, making the leaf if need be. Returns its entry."""
+    full_depth = trees.depths[tree]
+    at, end = np.uint64(tree), start
+    while True:
+        node = trees.nodes[at]
+        trees.journal[np.uint64(end)], trees.journalled[np.uint64(end)] = node, at
+        if node["depth"] == full_depth:
+            break
+        at = np.uint64(node["children"][_bit(context, node["depth"])])
+        end += 1
+    # Only the branches' bits were looked at, so the context may have left the tree in between.
+    parting = _first_difference(context, trees.tails[np.uint64(trees.nodes[at]["children"][0])])
+    if parting >= full_depth:
+        return end
+    while end > start and trees.journal[np.uint64(end - 1)]["depth"] > parting:
+        end -= 1
+    leaf = _branch(trees, trees.journalled[np.uint64(end)], parting, full_depth, context)
+    trees.journal[np.uint64(end + 1)], trees.journalled[np.uint64(end + 1)] = trees.nodes[leaf], leaf
+    return end + 1
+
+
+@kernel
+def _branch(
+    trees: ContextTrees, at: np.uint64, depth: int, full_depth: int, context: Words
+) -> np.uint64:
+    """Put a branch at `depth` in the place of node `at`, above it and a new leaf for `context`."""
+    moved, tail = np.uint64(trees.used[_NODES]), np.uint64(trees.used[_TAILS])
+    added = moved + np.uint64(1)
+    trees.used[_NODES] += 2
+    trees.used[_TAILS] += 1
+    node, leaf = trees.nodes[at], trees.nodes[added]
+    trees.nodes[moved] = node
+    for word in range(len(context)):
+        trees.tails[tail, word] = context[word]
+    leaf["counts"][0] = leaf["counts"][1] = leaf["scale"] = 0
+    leaf["children"][0], leaf["depth"] = tail, full_depth
+    if node["depth"] == full_depth:
+        node["odds"] = 1
+    else:
+        # β = P_kt / P_w(chain below), and that chain reaches the old branch with chance `through`.
+        through = 1 / _POWERS[np.uint64(node["depth"] - depth)]
+        node["odds"] /= (1 - through) * node["odds"] + through
+    side = _bit(context, depth)
+    node["children"][side], node["children"][np.uint64(1) - side] = added, moved
+    node["depth"] = depth
+    return added

@@ -1,0 +1,75 @@
+"""Dynamic programming on a finite machine.
+
+    Q(s, a) = Σ_b P(b carried out | a) Σ_e chance(s, b, e) [(1 − γ) r(s, b, e) + γ V(s′)]
+
+V is max_a Q for the optimal value and Σ_a π(a | s) Q for a policy's. Rewards lie in [0, 1], so
+k sweeps from V = 0 leave an error of at most γ^k.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tourney.core.arrays import Floats
+from tourney.core.discount import effective_horizon
+from tourney.core.jit import entry, kernel
+from tourney.games.machine import Machine
+from tourney.games.noise import noise_shares
+
+TOLERANCE = 1e-15
+
+
+class Values(NamedTuple):
+    v: Floats  # (states,)
+    q: Floats  # (states, action chosen)
+
+
+def optimal_values(machine: Machine, gamma: float) -> Values:
+    """V* and Q*."""
+    return policy_values(machine, gamma, np.empty((0, 0)))
+
+
+def policy_values(machine: Machine, gamma: float, policy: Floats) -> Values:
+    """V^π and Q^π, for chances of choosing each action in each state."""
+    states, actions, _ = machine.chance.shape
+    values = Values(np.zeros(states), np.zeros((states, actions)))
+    sweeps = effective_horizon(gamma, TOLERANCE)
+    _iterate(machine, gamma, np.ascontiguousarray(policy), sweeps, values)
+    return values
+
+
+@entry
+def _iterate(machine: Machine, gamma: float, policy: Floats, sweeps: int, values: Values) -> None:
+    v, q = values
+    for _ in range(sweeps):
+        changed = False
+        for state in range(len(v)):
+            _back_up(machine, gamma, state, values)
+            value = 0.0
+            for action in range(q.shape[1]):
+                if len(policy):
+                    value += policy[state, action] * q[state, action]
+                else:
+                    value = max(value, q[state, action])
+            changed |= value != v[state]
+            v[state] = value
+        if not changed:
+            break
+
+
+@kernel
+def _back_up(machine: Machine, gamma: float, state: int, values: Values) -> None:
+    _, n_actions, n_percepts = machine.chance.shape
+    v, q = values
+    total = 0.0
+    for action in range(n_actions):
+        expected = 0.0
+        for percept in range(n_percepts):
+            at = state, action, percept
+            worth = (1 - gamma) * machine.reward[at] + gamma * v[machine.successor[at]]
+            expected += machine.chance[at] * worth
+        q[state, action] = expected
+        total += expected
+    kept, spread = noise_shares(n_actions, machine.noise)
+    for action in range(n_actions):
+        q[state, action] = kept * q[state, action] + spread * total

@@ -1,0 +1,1 @@
+"""Stored results as terminal tables, exports and a web page."""

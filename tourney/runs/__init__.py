@@ -1,0 +1,1 @@
+"""Tournaments: what to play, playing it on many cores, and keeping the results."""
