@@ -73,14 +73,16 @@ class AIQI(Competitor):
     """Model-free: predicts its own discretised returns and takes the action with the best mean.
 
     The return-predictors are context trees of bounded depth, which may lack the grain of truth
-    that the paper's theorems assume. The default form also forgets stale returns and explores
-    more when young; form=plain does neither.
+    that the paper's theorems assume. The default form weights them by the error of their
+    means, forgets stale returns and explores more when young; form=plain does none of these.
     """
 
     name = "aiqi"
     family = "universal agent"
     source = "Kim & Lee 2026, A model-free universal AI"
-    horizon: int = parameter(None, _STEPS, "H, the steps in a return; by default γ^H ≤ 0.35")
+    horizon: int = parameter(
+        None, _STEPS, "H, the steps in a return; by default γ^H ≤ 0.35, but from 2 to 8"
+    )
     period: int = parameter(None, _STEPS, "N, the number of phases, at least H; by default H")
     bins: int = parameter(None, _BINS, "M; by default 16 bins cover the returns that can occur")
     tau: float = tau_parameter(None, "; by default 0.01")
@@ -89,7 +91,9 @@ class AIQI(Competitor):
         None, Real(0, 1, exclusive=True), "sets H, N, M and tau by Theorem 4.6, in the plain form"
     )
     form: str = parameter(
-        None, Choice(("tracking", "plain")), "plain, the paper's, sets explore and forget to 0"
+        None,
+        Choice(("tracking", "plain")),
+        "by default tracking; plain is the paper's, and makes explore and forget 0",
     )
     explore: float = explore_parameter(None, "; by default 2000")
     forget: float = parameter(
@@ -101,12 +105,17 @@ class AIQI(Competitor):
         chosen = self if self.epsilon is None else self._by_theorem(self.epsilon, gamma)
         if chosen.form == "plain":
             chosen = chosen.filled(explore=0.0, forget=0.0)
-        usual_horizon = min(effective_horizon(gamma, 0.35), chosen.period or _STEPS.high)
-        chosen = chosen.filled(horizon=usual_horizon, tau=0.01, explore=2000.0, forget=2.0)
-        chosen = chosen.filled(period=chosen.horizon, bins=ceiling(16 / (1 - gamma**chosen.horizon)))
+        chosen = chosen.filled(form="tracking", tau=0.01, explore=2000.0, forget=2.0)
+        usual_horizon = min(max(effective_horizon(gamma, 0.35), 2), 8)
+        chosen = chosen.filled(horizon=min(usual_horizon, chosen.period or usual_horizon))
+        chosen = chosen.filled(
+            period=chosen.horizon, bins=ceiling(16 / (1 - gamma**chosen.horizon))
+        )
         if chosen.period < chosen.horizon:
-            raise InputError(f"period ({chosen.period}) must be at least horizon ({chosen.horizon})")
-        return replace(chosen, epsilon=None, form=None)  # type: ignore[arg-type]
+            raise InputError(
+                f"period ({chosen.period}) must be at least horizon ({chosen.horizon})"
+            )
+        return replace(chosen, epsilon=None)
 
     def _by_theorem(self, epsilon: float, gamma: float) -> Self:
         tau = epsilon * (1 - gamma) / 10
@@ -114,6 +123,8 @@ class AIQI(Competitor):
             raise InputError(f"epsilon={epsilon:g} needs more than {_BINS.high:,} bins; raise it")
         horizon = effective_horizon(gamma, tau)
         period = ceiling(horizon + math.log(epsilon / 5, gamma))
+        if period > _STEPS.high:
+            raise InputError(f"epsilon={epsilon:g} needs over {_STEPS.high:,} phases; raise it")
         values = {"horizon": horizon, "period": period, "bins": ceiling(1 / tau), "tau": tau}
         if clash := [name for name in values if getattr(self, name) is not None]:
             raise InputError(f"epsilon already sets {' and '.join(clash)}; give one or the other")
@@ -124,7 +135,9 @@ class AIQI(Competitor):
             seat.gamma, self.horizon, self.period, self.bins, self.depth
         )
         levels = len(history.context)
-        trees = ReturnTrees.empty(self.period, seat.n_actions, self.bins, levels, self.forget)
+        trees = ReturnTrees.empty(
+            self.period, seat.n_actions, self.bins, levels, self.forget, self.form == "tracking"
+        )
         paths = np.zeros((len(history.steps), levels + 1), np.uint64)
         paths[0] = trees.first_path()
         exploration = Exploration(self.tau, self.explore)

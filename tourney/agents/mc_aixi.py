@@ -77,7 +77,9 @@ class MCAIXI(Competitor):
         )
         chosen = chosen.filled(simulations=8 * chosen.horizon * seat.n_actions)
         if chosen.simulations * seat.n_actions > MAX_SEARCH_TREE:
-            raise InputError(f"simulations × actions is over {MAX_SEARCH_TREE:,}; lower simulations")
+            raise InputError(
+                f"simulations × actions is over {MAX_SEARCH_TREE:,}; lower simulations"
+            )
         return chosen
 
     def build(self, seat: Seat, stream: Stream) -> MCAIXIAgent:

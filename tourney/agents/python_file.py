@@ -33,7 +33,9 @@ class PythonFile(Competitor):
 
     @property
     def spec(self) -> str:
-        return spell(f"python-{hashlib.sha256(self.code.encode()).hexdigest()[:16]}", dict(self.values))
+        return spell(
+            f"python-{hashlib.sha256(self.code.encode()).hexdigest()[:16]}", dict(self.values)
+        )
 
     def build(self, seat: Seat, stream: Stream) -> Agent:
         rng = generator(stream)

@@ -1,6 +1,6 @@
 """Tabular Q-learning (Watkins 1989) on the last few steps.
 
-    Q(s, a) ← (1 − α) Q(s, a) + α [(1 − γ) r + γ max_b Q(s′, b)]
+Q(s, a) ← (1 − α) Q(s, a) + α [(1 − γ) r + γ max_b Q(s′, b)]
 """
 
 from dataclasses import dataclass

@@ -150,7 +150,7 @@ class MemoryOne(TwoActionStrategy):
 
 
 class Extort(TwoActionStrategy):
-    """Memory-one (11/13, 1/2, 7/26, 0): in the prisoner's dilemma, takes 3 parts of surplus to 1."""
+    """Memory-one (11/13, 1/2, 7/26, 0): takes three times the other's surplus in the dilemma."""
 
     name = "extort"
     source = "Press & Dyson 2012, Iterated prisoner's dilemma contains strategies that dominate"

@@ -16,7 +16,7 @@ from numba.extending import infer_getattr, intrinsic, lower_builtin
 
 trailing_zeros = numbers.trailing_zeros  # one machine instruction, in compiled code only
 
-_methods: dict[Callable[..., Any], Any] = {}
+_methods: dict[Any, Any] = {}
 
 
 class MachineCode:

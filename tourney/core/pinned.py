@@ -66,7 +66,7 @@ def _layout(value: Any) -> Hashable:
         return value.dtype, value.ndim, value.flags.c_contiguous, value.flags.f_contiguous
     if isinstance(value, tuple):
         return type(value), *map(_layout, value)
-    return type(value)
+    return (type(value),)
 
 
 def _is_built_in(value: Any) -> bool:

@@ -16,3 +16,7 @@ class Automaton:
     states: tuple[str, ...]
     policy: Floats  # (states, actions)
     successor: Ints  # (states, own action carried out, percept)
+
+    @property
+    def is_deterministic(self) -> bool:
+        return bool((self.policy.max(axis=1) == 1).all())

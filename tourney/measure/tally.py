@@ -1,28 +1,56 @@
-"""Sums over batches of play, kept up as the stretches arrive."""
+"""Sums over batches of play, kept up as the stretches arrive, and the curve that they give."""
 
 import numpy as np
 
-from tourney.core.arrays import Floats, Ints, cell
+from tourney.core.arrays import Floats, Ints, Records, cell
 from tourney.core.jit import entry
+from tourney.measure.score import CURVE, settled
+from tourney.measure.windows import Windows
+from tourney.measure.yardstick import GAP, OPTIMAL_VALUE, RANDOM_GAP, Yardstick
 from tourney.play.loop import Trace
 
-PAYOFF, GAP, OPTIMAL_VALUE, RANDOM_GAP = range(4)
+PAYOFF = 3  # after the yardstick's figures
 
 
 class Tally:
-    """One seat's payoffs, and the three figures of a `Yardstick` at the histories it meets."""
+    """One seat's payoffs, and its yardstick's figures at the histories that it meets."""
 
-    def __init__(
-        self, seat: int, batch_ends: Ints, payoffs: Floats, successor: Ints, figures: Floats
-    ) -> None:
+    def __init__(self, yardstick: Yardstick, batch_ends: Ints) -> None:
         self.sums = np.zeros((len(batch_ends), 4))
-        self._fixed = seat, batch_ends, payoffs, successor, figures
+        self._yardstick, self._batch_ends = yardstick, batch_ends
         self._steps = 0
         self._state = cell()
 
     def add(self, trace: Trace) -> None:
-        _add(*trace, self._steps, *self._fixed, self._state, self.sums)
+        stick = self._yardstick
+        tables = stick.seat, stick.payoffs, stick.successor, stick.figures
+        _add(
+            trace.chosen,
+            trace.outcomes,
+            self._steps,
+            self._batch_ends,
+            *tables,
+            self._state,
+            self.sums,
+        )
         self._steps += len(trace.outcomes)
+
+    def curve(self, windows: Windows) -> Records:
+        """The figures at each checkpoint, once the windows' batches are all filled."""
+        stick, means = self._yardstick, windows.means(self.sums)
+        gap = means[:, GAP]
+        margin = np.zeros_like(gap)
+        if not stick.knows_policy:
+            sampling = np.fmin(windows.margins(self.sums[:, GAP], gap), np.inf)  # NaN: unbounded
+            margin = sampling + stick.gamma / ((1 - stick.gamma) * windows.lengths)
+        gaps = np.array([gap, gap - margin, gap + margin, means[:, RANDOM_GAP]]).clip(0, 1)
+        curve = np.empty(len(means), CURVE)
+        curve["steps"] = windows.checkpoints
+        curve["mean_payoff"] = self.sums[:, PAYOFF].cumsum()[windows.last_batch] / curve["steps"]
+        curve["final_payoff"] = means[:, PAYOFF]
+        curve["gap"], curve["gap_low"], curve["gap_high"], curve["random_gap"] = settled(gaps)
+        curve["value_lost"] = settled(stick.at_start[OPTIMAL_VALUE] - means[:, OPTIMAL_VALUE])
+        return curve
 
 
 @entry
@@ -30,8 +58,8 @@ def _add(
     chosen: Ints,
     outcomes: Ints,
     earlier_steps: int,
-    seat: int,
     batch_ends: Ints,
+    seat: int,
     payoffs: Floats,
     successor: Ints,
     figures: Floats,
@@ -49,9 +77,9 @@ def _add(
         for step in range(np.uint64(start), np.uint64(end)):
             action, outcome = np.uint64(chosen[step, seat]), np.uint64(outcomes[step])
             payoff += payoffs[outcome, seat]
-            gap += figures[state, action, 0]
-            value += figures[state, action, 1]
-            random_gap += figures[state, action, 2]
+            gap += figures[state, action, GAP]
+            value += figures[state, action, OPTIMAL_VALUE]
+            random_gap += figures[state, action, RANDOM_GAP]
             state = np.uint64(successor[state, outcome])
         sums[batch, PAYOFF], sums[batch, GAP] = payoff, gap
         sums[batch, OPTIMAL_VALUE], sums[batch, RANDOM_GAP] = value, random_gap

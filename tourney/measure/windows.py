@@ -10,17 +10,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
 from tourney.core.arrays import Floats, Ints
+from tourney.measure.intervals import t_quantile
 
-CONFIDENCE = 0.95
 _MOST_BATCHES = 20
-
-
-def t_quantile(degrees: Floats | float) -> Floats:
-    """How many standard errors an interval extends on either side."""
-    return np.asarray(stdtrit(degrees, (1 + CONFIDENCE) / 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +22,7 @@ class Windows:
     checkpoints: Ints  # (windows,) the steps played at each
     lengths: Ints  # (windows,)
     first_batch: Ints  # (windows,)
+    last_batch: Ints  # (windows,)
     batch_ends: Ints  # (batches,) each window is cut into nearly equal batches
     batch_lengths: Ints  # (batches,)
     batch_window: Ints  # (batches,)
@@ -63,6 +58,7 @@ def windows_for(steps: int) -> Windows:
         checkpoints=np.array(marks[1:]),
         lengths=lengths,
         first_batch=np.cumsum(counts) - counts,
+        last_batch=np.cumsum(counts) - 1,
         batch_ends=batch_ends,
         batch_lengths=np.diff(batch_ends, prepend=0),
         batch_window=np.repeat(np.arange(len(counts)), counts),

@@ -17,47 +17,61 @@ from tourney.games.machine import JointAutomaton
 from tourney.games.stage import StageGame
 from tourney.planning.dynamic import optimal_values, policy_values
 
+GAP, OPTIMAL_VALUE, RANDOM_GAP = range(3)
+
 
 @dataclass(frozen=True, eq=False)
 class Yardstick:
+    """Tables against which one seat's play is measured. Outcomes move it from state 0 on."""
+
+    seat: int
+    gamma: float
+    payoffs: Floats  # (outcomes, seats)
     successor: Ints  # (states, outcomes)
-    figures: Floats  # (states, action chosen, 3): the gap or δ / (1 − γ); V*; uniform play's gap
+    figures: Floats  # (states, action chosen, 3): the gap or δ / (1 − γ), V*, uniform play's gap
     knows_policy: bool
 
-    @classmethod
-    def blank(cls, game: StageGame, seat: int) -> "Yardstick":
-        """For a seat whose environment is not known."""
-        stay = np.zeros((1, len(game.outcome_payoffs)), np.int64)
-        return cls(stay, np.full((1, game.shape[seat], 3), np.nan), knows_policy=False)
+    @property
+    def at_start(self) -> Floats:
+        return np.asarray(self.figures[0, 0])
 
     @property
-    def is_blank(self) -> bool:
-        return bool(np.isnan(self.figures[0, 0, 0]))
+    def knows_environment(self) -> bool:
+        """If not, the figures are NaN."""
+        return not np.isnan(self.at_start[GAP])
 
 
 def yardsticks(
     game: StageGame, automata: Mapping[int, Automaton], gamma: float, noise: float
 ) -> list[Yardstick]:
     """One for each seat, given the seats that hold automata."""
-    others = set(range(game.n_seats)) - set(automata)
-    if len(others) > 1:
-        return [Yardstick.blank(game, seat) for seat in range(game.n_seats)]
-    joint = JointAutomaton(game, automata, noise)
-    return [
-        _solve(joint, seat, gamma, not others) if others <= {seat} else Yardstick.blank(game, seat)
-        for seat in range(game.n_seats)
-    ]
+    learners = set(range(game.n_seats)) - set(automata)
+    joint = JointAutomaton(game, automata, noise) if len(learners) <= 1 else None
+    sticks = []
+    for seat in range(game.n_seats):
+        if joint and learners <= {seat}:
+            successor, figures = joint.successor, _figures(joint, seat, gamma, not learners)
+        else:
+            successor = np.zeros((1, len(game.outcome_payoffs)), np.int64)
+            figures = np.full((1, game.shape[seat], 3), np.nan)
+        sticks.append(
+            Yardstick(seat, gamma, game.outcome_payoffs, successor, figures, not learners)
+        )
+    return sticks
 
 
-def _solve(joint: JointAutomaton, seat: int, gamma: float, knows_policy: bool) -> Yardstick:
+def _figures(joint: JointAutomaton, seat: int, gamma: float, knows_policy: bool) -> Floats:
     machine = joint.facing(seat)
     v, q = optimal_values(machine, gamma)
-    uniform = policy_values(machine, gamma, np.full(q.shape, 1 / q.shape[1])).v
+
+    def gap_of(policy: Floats) -> Floats:
+        return (v - policy_values(machine, gamma, policy).v)[:, np.newaxis]
+
     figures = np.empty((*q.shape, 3))
+    figures[..., OPTIMAL_VALUE] = v[:, np.newaxis]
+    figures[..., RANDOM_GAP] = gap_of(np.full(q.shape, 1 / q.shape[1]))
     if knows_policy:
-        figures[..., 0] = (v - policy_values(machine, gamma, joint.policy_of(seat)).v)[:, None]
+        figures[..., GAP] = gap_of(joint.policy_of(seat))
     else:
-        figures[..., 0] = (v[:, None] - q) / (1 - gamma)
-    figures[..., 1] = v[:, None]
-    figures[..., 2] = (v - uniform)[:, None]
-    return Yardstick(joint.successor, figures, knows_policy)
+        figures[..., GAP] = (v[:, np.newaxis] - q) / (1 - gamma)
+    return figures

@@ -82,7 +82,9 @@ class ContextTrees(NamedTuple):
             above = self.journal[at - np.uint64(1)]["depth"] if level else -1
             here = _kt(node)
             self.chances[np.uint64(level), 0], self.chances[np.uint64(level), 1] = here, chance
-            chance = mixed((_POWERS[np.uint64(node["depth"] - above)] - 1) * node["odds"], here, chance)
+            chance = mixed(
+                (_POWERS[np.uint64(node["depth"] - above)] - 1) * node["odds"], here, chance
+            )
         return chance
 
     @method
@@ -160,7 +162,10 @@ def _descend(trees: ContextTrees, tree: int, context: Words, start: int) -> int:
     while end > start and trees.journal[np.uint64(end - 1)]["depth"] > parting:
         end -= 1
     leaf = _branch(trees, trees.journalled[np.uint64(end)], parting, full_depth, context)
-    trees.journal[np.uint64(end + 1)], trees.journalled[np.uint64(end + 1)] = trees.nodes[leaf], leaf
+    trees.journal[np.uint64(end + 1)], trees.journalled[np.uint64(end + 1)] = (
+        trees.nodes[leaf],
+        leaf,
+    )
     return end + 1
 
 

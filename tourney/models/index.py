@@ -18,8 +18,7 @@ class Index(NamedTuple):
     @classmethod
     def empty(cls, room: int, first: int = 0) -> "Index":
         """An index that numbers from `first` and can take at least `room` pairs."""
-        slots = 2 << (first + room).bit_length()
-        return cls(np.zeros((slots, 2), np.uint64), cell(first))
+        return cls(np.zeros((0, 2), np.uint64), cell(first)).with_room(max(room, 1))
 
     @method
     def capacity(self) -> int:
@@ -44,9 +43,9 @@ class Index(NamedTuple):
     def with_room(self, pairs: int) -> "Index":
         if self.has_room(pairs):
             return self
-        larger = Index.empty(pairs, int(self.used[0]))
-        _rehash(self.slots, larger.slots)
-        return larger
+        slots = np.zeros((2 << (int(self.used[0]) + pairs).bit_length(), 2), np.uint64)
+        _rehash(self.slots, slots)
+        return Index(slots, self.used)
 
 
 @kernel

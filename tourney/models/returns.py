@@ -1,47 +1,58 @@
 """Mixture return-predictors: one context tree for each phase and action.
 
 Each node predicts the return's bin z by (n_z + 1/M) / (n + 1), and the tree mixes all its
-prunings with the CTW prior (Willems et al. 1995): stop or split with chance ½ at every node.
+prunings under the CTW prior (Willems et al. 1995): stop or split with chance ½ at every node.
 The mixture's mean needs only each node's count and sum, so it costs the same for any M.
 
-On-policy returns go stale as the policy improves. With `forget` = η > 0, all counts are
-multiplied by t / (t + η) before the t-th return arrives, so that evidence from step s weighs
-about (s/t)^η: the window grows with age and needs no run length. A node's odds are then also
-kept within [1/t, t], so that the mixture can change its mind about which contexts matter.
+The plain mixture is Bayesian: a pruning's weight is the chance that it gave to the returns.
+It must pay for learning M − 1 numbers a node before it will split, though only the mean is used,
+and it locks in on returns from policies long abandoned. A `tracking` mixture differs twice:
+
+- A node is scored on its mean m alone, by exp(−(z − m)² / 2σ²), where σ² is the mixture's own
+  mean squared error so far.
+- After t returns a node's odds are kept within [1/t, t], so that it can always change its mind.
+
+With `forget` = η, all counts are multiplied by t / (t + η) before the t-th return is added.
+Evidence from step s then weighs about (s/t)^η: the window grows with age and needs no run length.
 """
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tourney.core.arrays import Floats, Ints, Records, Words, cell, padded
-from tourney.core.jit import method
+from tourney.core.arrays import Floats, Ints, Records, Words, padded
+from tourney.core.jit import kernel, method
 from tourney.models.index import Index
 from tourney.models.odds import mixed, reweigh
 
 _NODE = np.dtype([("count", "f8"), ("total", "f8"), ("odds", "f8"), ("scale", "i8")])
+# `unit` is what a new return counts for: it grows, in the place of all older counts shrinking.
+_TOTALS = np.dtype([("age", "f8"), ("unit", "f8"), ("count", "f8"), ("squares", "f8")])
+_WORST_SCORE = 50.0  # keeps an outlier's likelihood from underflowing
 
 
 class ReturnTrees(NamedTuple):
     contexts: Index  # (context, next older symbol) → context; the phases' roots come first
     nodes: Records  # (contexts, actions)
-    seen: Index  # (node, bin) → position in `tallies`
+    seen: Index  # (node, bin) → position in `tallies`; plain mixtures only
     tallies: Floats
-    trained: Ints  # (1,)
-    unit: Floats  # (1,) what a new return counts for: it grows, rather than all counts shrinking
+    totals: Records  # (1,)
     bins: int
     levels: int  # symbols in a context
     forget: float
+    tracking: int
 
     @classmethod
     def empty(
-        cls, phases: int, n_actions: int, bins: int, levels: int, forget: float
+        cls, phases: int, n_actions: int, bins: int, levels: int, forget: float, tracking: bool
     ) -> "ReturnTrees":
         # The empty history's path is kept out of the index: no later context can equal it.
         contexts, seen = Index.empty(levels, first=phases + levels), Index.empty(levels + 1)
         nodes, tallies = np.zeros((0, n_actions), _NODE), np.zeros(0)
+        totals = np.array([(0, 1, 0, 0)], _TOTALS)
         return cls(
-            contexts, nodes, seen, tallies, cell(), np.ones(1), bins, levels, float(forget)
+            contexts, nodes, seen, tallies, totals, bins, levels, float(forget), int(tracking)
         ).grown()
 
     def first_path(self) -> Words:
@@ -72,33 +83,64 @@ class ReturnTrees(NamedTuple):
     @method
     def mean_return(self, path: Words, action: int) -> float:
         """Q̂ = Σ z ψ(z | context, action)."""
-        unit = self.unit[0]
-        prior = unit * (self.bins - 1) / 2
-        mean = 0.0
-        for level in range(self.levels, -1, -1):
+        mean = _mean(self, self.nodes[path[self.levels], action])
+        for level in range(self.levels - 1, -1, -1):
             node = self.nodes[path[level], action]
-            here = (node["total"] + prior) / (node["count"] + unit)
-            mean = here if level == self.levels else mixed(node["odds"], here, mean)
+            mean = mixed(node["odds"], _mean(self, node), mean)
         return mean / self.bins
 
     @method
     def train(self, path: Words, action: int, z: int) -> None:
-        self.trained[0] += 1
-        age = float(self.trained[0])
-        self.unit[0] *= 1 + self.forget / age
-        unit = self.unit[0]
-        chance = 0.0
-        for level in range(self.levels, -1, -1):
+        totals = self.totals[0]
+        totals["age"] += 1
+        totals["unit"] *= 1 + self.forget / totals["age"]
+        if self.tracking:
+            _reweigh_by_mean(self, path, action, z)
+        else:
+            _reweigh_by_chance(self, path, action, z)
+        for level in range(self.levels + 1):
             node = self.nodes[path[level], action]
-            tally = self.seen.number(int(np.int64(path[level])) * self.nodes.shape[1] + action, z)
-            here = (self.tallies[tally] + unit / self.bins) / (node["count"] + unit)
-            if level == self.levels:
-                chance = here
-            else:
-                split, chance = chance, mixed(node["odds"], here, chance)
-                reweigh(node, here / split)
-                if self.forget > 0:
-                    node["odds"] = min(max(node["odds"], 1 / age), age)
-            self.tallies[tally] += unit
-            node["count"] += unit
-            node["total"] += unit * z
+            node["count"] += totals["unit"]
+            node["total"] += totals["unit"] * z
+
+
+@kernel
+def _mean(trees: ReturnTrees, node: Any) -> float:
+    unit = trees.totals[0]["unit"]
+    return float((node["total"] + unit * (trees.bins - 1) / 2) / (node["count"] + unit))
+
+
+@kernel
+def _reweigh_by_chance(trees: ReturnTrees, path: Words, action: int, z: int) -> None:
+    unit, below = trees.totals[0]["unit"], 0.0
+    for level in range(trees.levels, -1, -1):
+        node = trees.nodes[path[level], action]
+        tally = trees.seen.number(int(np.int64(path[level])) * trees.nodes.shape[1] + action, z)
+        here = (trees.tallies[tally] + unit / trees.bins) / (node["count"] + unit)
+        trees.tallies[tally] += unit
+        if level == trees.levels:
+            below = here
+        else:
+            ratio, below = here / below, mixed(node["odds"], here, below)
+            reweigh(node, ratio)
+
+
+@kernel
+def _reweigh_by_mean(trees: ReturnTrees, path: Words, action: int, z: int) -> None:
+    totals = trees.totals[0]
+    unit, age = totals["unit"], totals["age"]
+    # σ² starts from one return's worth of the variance of a uniform bin.
+    sharpness = (totals["count"] + unit) / (2 * (totals["squares"] + unit * trees.bins**2 / 12))
+    mean = below = 0.0
+    for level in range(trees.levels, -1, -1):
+        node = trees.nodes[path[level], action]
+        own = _mean(trees, node)
+        here = math.exp(-min(sharpness * (z - own) ** 2, _WORST_SCORE))
+        if level == trees.levels:
+            mean, below = own, here
+        else:
+            odds = node["odds"]
+            node["odds"] = min(max(odds * here / below, 1 / age), age)
+            mean, below = mixed(odds, own, mean), mixed(odds, here, below)
+    totals["count"] += unit
+    totals["squares"] += unit * ((z - mean) ** 2 + 1 / 12)  # a bin's own width is never known

@@ -26,10 +26,10 @@ def play_steps(
     n_actions: Ints,
     percepts: Ints,
     rewards: Floats,
-    agents: Ints,
     noise: float,
     noise_stream: Stream,
     played: Ints,
+    agents: Ints,
     chosen: Ints,
     outcomes: Ints,
 ) -> int:

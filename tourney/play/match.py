@@ -1,5 +1,6 @@
 """A match in progress."""
 
+import functools
 import time
 from collections.abc import Iterator, Sequence
 from typing import cast
@@ -12,9 +13,10 @@ from tourney.play.binding import BoundAgent, BoundWorld, is_compiled
 from tourney.play.loop import ILLEGAL, Trace, play_steps
 
 # Python gets control back after each stretch, which is when Ctrl-C takes effect.
-_FIRST_STRETCH = 256
+_FIRST_STRETCH = 64
 _LONGEST_STRETCH = 1 << 14  # its trace still fits in the processor's cache
 _STRETCH_SECONDS = 0.05
+_NOTHING = np.empty((0, 0), np.int64)
 
 
 class IllegalAction(Exception):
@@ -41,7 +43,17 @@ class Match:
         world, seats = self.world, len(self.agents)
         bound_world = BoundWorld(world)
         bound: list[BoundAgent] = []
-        played = np.empty(seats, np.int64)
+        loop = functools.partial(
+            play_steps,
+            *bound_world.addresses,
+            world.n_actions,
+            world.percepts,
+            world.rewards,
+            self.noise,
+            self.noise_stream,
+            np.empty(seats, np.int64),
+        )
+        loop(_NOTHING, _NOTHING, _NOTHING.ravel())  # compiles or loads it, off the clock
         end, stretch = self.steps + steps, _FIRST_STRETCH
         while self.steps < end:
             if self._make_room() or not bound:
@@ -50,25 +62,14 @@ class Match:
             length = min(stretch, end - self.steps)
             chosen, outcomes = np.zeros((length, seats), np.int64), np.empty(length, np.int64)
             started = time.process_time()
-            length = play_steps(
-                *bound_world.addresses,
-                world.n_actions,
-                world.percepts,
-                world.rewards,
-                addresses,
-                self.noise,
-                self.noise_stream,
-                played,
-                chosen,
-                outcomes,
-            )
+            length = loop(addresses, chosen, outcomes)
             seconds = time.process_time() - started
             self.cpu_seconds += seconds
             self.steps += length
             if outcomes[length - 1] == ILLEGAL:
                 raise self._illegal(chosen[length - 1].tolist())
             if seconds < _STRETCH_SECONDS:
-                stretch = min(2 * stretch, _LONGEST_STRETCH)
+                stretch = min(4 * stretch, _LONGEST_STRETCH)
             yield Trace(chosen[:length], outcomes[:length])
 
     def _make_room(self) -> bool:

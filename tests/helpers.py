@@ -1,0 +1,81 @@
+"""Short ways to set up matches."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tourney.agents.automaton import FixedStrategy
+from tourney.agents.catalogue import load_entrant
+from tourney.core.streams import streams
+from tourney.games.automata import Automaton
+from tourney.games.catalogue import load_game
+from tourney.games.stage import StageGame
+from tourney.runs.lineup import Lineup
+from tourney.runs.referee import Referee
+from tourney.runs.settings import Settings
+
+FIXED = [
+    "always-cooperate",
+    "always-defect",
+    "tit-for-tat",
+    "tit-for-two-tats",
+    "generous-tit-for-tat",
+    "grim",
+    "win-stay-lose-shift",
+    "alternator",
+    "extort",
+    "random",
+    "always:action=2",
+    "memory-one",
+]
+
+
+def lineup(game, *agents, **settings):
+    game = load_game(game) if isinstance(game, str) else game
+    chosen = Settings(**settings)
+    competitors = [load_entrant(a).competitor if isinstance(a, str) else a for a in agents]
+    resolved = [c.resolved(game.seat(seat, chosen.gamma)) for seat, c in enumerate(competitors)]
+    return Lineup(game, tuple(resolved), chosen)
+
+
+def scores(game, *agents, repetition=0, **settings):
+    return Referee(lineup(game, *agents, **settings)).play(repetition).scores
+
+
+def outcomes(match, steps):
+    return np.concatenate([trace.outcomes for trace in match.play(steps)])
+
+
+def stream(key="test"):
+    return streams(key, 1)[0]
+
+
+def arrays(state):
+    """Every array in a compiled agent."""
+    if isinstance(state, tuple):
+        return [array for part in state for array in arrays(part)]
+    return [state] if isinstance(state, np.ndarray) else []
+
+
+def random_game(rng, shape):
+    names = tuple(tuple(f"a{n}" for n in range(size)) for size in shape)
+    return StageGame("random", names, rng.uniform(-5, 5, (*shape, len(shape))))
+
+
+def random_automaton(rng, seat, states):
+    policy = rng.dirichlet(np.ones(seat.n_actions), states)
+    sure = rng.random(states) < 0.4
+    policy[sure] = np.eye(seat.n_actions)[policy[sure].argmax(axis=1)]
+    successor = rng.integers(states, size=(states, seat.n_actions, seat.n_percepts))
+    return Automaton(tuple(map(str, range(states))), policy, successor)
+
+
+@dataclass(frozen=True)
+class Given(FixedStrategy):
+    """Enters any automaton."""
+
+    given: Automaton
+    spec = "given"
+
+    def automaton(self, seat):
+        return self.given

@@ -1,0 +1,53 @@
+"""The learners' defaults find best responses, with no tuning."""
+
+import numpy as np
+import pytest
+from helpers import FIXED, lineup, outcomes, random_game, scores
+from pytest import approx
+
+LEARNERS = [("aiqi", 100_000), ("mc-aixi", 20_000), ("q-learning", 100_000)]
+
+
+@pytest.mark.parametrize("opponent", FIXED)
+@pytest.mark.parametrize(("agent", "steps"), LEARNERS)
+def test_against_each_fixed_strategy(agent, steps, opponent):
+    gaps = [
+        scores("prisoners-dilemma", agent, opponent, steps=steps, repetition=r)[0].curve[-1]["gap"]
+        for r in range(3)
+    ]
+    assert np.median(gaps) <= 0.05
+
+
+@pytest.mark.parametrize(("agent", "steps"), LEARNERS)
+def test_against_random_memory_one_opponents_in_random_games(agent, steps):
+    rng, gaps = np.random.default_rng(0), []
+    for _ in range(15):
+        opponent = "memory-one:first={},cc={},cd={},dc={},dd={}".format(*rng.random(5))
+        gaps.append(
+            scores(random_game(rng, (2, 2)), agent, opponent, steps=steps)[0].curve[-1]["gap"]
+        )
+    assert np.median(gaps) <= 0.05
+
+
+@pytest.mark.parametrize("agent", ["aiqi", "mc-aixi"])
+def test_exploring_against_grim_shows_as_value_lost(agent):
+    score = scores("prisoners-dilemma", agent, "grim", steps=20_000)[0]
+    assert score.curve[-1]["value_lost"] == approx(0.4)
+    assert score.start_gap.low > 0.1
+
+
+@pytest.mark.parametrize("agent", ["aiqi", "mc-aixi", "q-learning"])
+@pytest.mark.parametrize(
+    ("game", "best"), [("prisoners-dilemma", 1), ("prisoners-dilemma:r=5,s=2,t=3,p=0", 0)]
+)
+def test_no_learner_has_payoffs_built_in(agent, game, best):
+    played = outcomes(lineup(game, agent, "always-cooperate").match(0), 20_000)[-2000:] // 2
+    assert np.mean(played == best) > 0.9
+
+
+def test_q_learning_reaches_the_optimal_values():
+    match = lineup("prisoners-dilemma", "q-learning:tau=1", "tit-for-tat").match(0)
+    outcomes(match, 50_000)
+    # Cooperating for ever is worth 3/5; after a defection one step of 0 comes first.
+    content, provoked = [0.6, 0.2 + 0.8 * 0.48], [0.48, 0.04 + 0.8 * 0.48]
+    assert match.agents[0].q == approx(np.array([content, content, provoked, provoked]))

@@ -1,0 +1,47 @@
+"""The `tourney` command, and how each kind of failure leaves it."""
+
+import io
+import sys
+from typing import NoReturn
+
+import click
+
+from tourney.cli.explain import best_response, list_
+from tourney.cli.run import run
+from tourney.cli.stored import export, report
+from tourney.core.errors import InputError
+
+
+@click.group(
+    commands=[run, report, export, best_response, list_],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="tourney")
+def tourney() -> None:
+    """Tournaments of universal-AI agents in infinitely repeated games.
+
+    Start with: tourney run round-robin
+    """
+
+
+def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every console has γ and ε
+    try:
+        sys.exit(tourney(prog_name="tourney", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as request:
+        request.show()
+        sys.exit(2)
+    except click.ClickException as error:
+        _leave(f"error: {error.format_message()}", 2)
+    except InputError as error:
+        _leave(f"error: {error}", 2)
+    except OSError as error:
+        _leave(f"error: {error}", 1)
+    except click.Abort:
+        _leave("interrupted; finished matches are saved, and the same command resumes", 130)
+
+
+def _leave(message: str, status: int) -> NoReturn:
+    click.echo(" ".join(message.split()), err=True)
+    sys.exit(status)

@@ -1,0 +1,61 @@
+"""The commands that read stored results."""
+
+import sys
+from pathlib import Path
+
+import click
+
+_FORMATS = ("csv", "json", "parquet")
+
+_folder = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+_run = click.option(
+    "--run",
+    type=int,
+    metavar="N",
+    help="Which of the folder's runs, from 1.  [default: the latest]",
+)
+
+
+@click.command()
+@_folder
+@_run
+def report(folder: Path, run: int | None) -> None:
+    """Write DIR/report.html from stored results."""
+    from tourney.reporting.page import write_report
+    from tourney.runs.results import load_results
+
+    click.echo(f"Report: {write_report(load_results(folder, run))}")
+
+
+@click.command()
+@_folder
+@click.argument("table", type=click.Choice(["matches", "curves"], case_sensitive=False))
+@click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(_FORMATS, case_sensitive=False),
+    help="[default: by the ending of --out, else csv]",
+)
+@click.option(
+    "--out", type=click.Path(dir_okay=False, path_type=Path), help="[default: standard output]"
+)
+@_run
+def export(
+    folder: Path, table: str, file_format: str | None, out: Path | None, run: int | None
+) -> None:
+    """Write out a table of stored results."""
+    from tourney.reporting.export import check_target, write_table
+    from tourney.runs.results import load_results
+
+    ending = out.suffix.lower().lstrip(".") if out else ""
+    file_format = file_format or (ending if ending in _FORMATS else "csv")
+    check_target(out, file_format)
+    results = load_results(folder, run)
+    if results.unplayed:
+        click.echo(f"The run is unfinished. Matches missing: {results.unplayed:,}.", err=True)
+    frame = results.matches if table == "matches" else results.curves
+    if out:
+        with out.open("wb") as stream:
+            write_table(frame, file_format, stream)
+    else:
+        write_table(frame, file_format, sys.stdout.buffer)

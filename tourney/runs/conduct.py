@@ -1,0 +1,78 @@
+"""Carries out a planned tournament: plays what its folder lacks, and saves as it goes."""
+
+import hashlib
+import os
+from contextlib import closing
+from pathlib import Path
+
+from tourney.agents.python_file import PythonFile
+from tourney.core.jit import on_compile
+from tourney.runs.database import connect
+from tourney.runs.referee import Fixture
+from tourney.runs.round_robin import RoundRobin
+from tourney.runs.scheduler import play_here, play_on_workers
+from tourney.runs.store import Store
+from tourney.runs.warm_up import warm_up
+
+_WORKER_START_SECONDS = 1.5  # less work than this is done sooner without them
+
+
+class Watcher:
+    """Is told how a run is getting on. Work is in rough seconds."""
+
+    def compiling(self) -> None:
+        pass
+
+    def begin(self, matches: int, already_played: int, work: float) -> None:
+        pass
+
+    def advance(self, matches: int, work: float) -> None:
+        pass
+
+
+def conduct(
+    plan: RoundRobin, folder: Path, jobs: int, watcher: Watcher, command: str, preview: bool
+) -> int:
+    """Returns the run's number in `folder`."""
+    seeds = plan.settings.seeds
+    with connect(folder, create=True) as database:
+        store = Store(database, plan, command, preview)
+        left = {lineup: seeds - len(store.finished(lineup)) for lineup in plan.lineups}
+        # Long matches go first, so that no worker is left with one at the end.
+        lineups = sorted(filter(left.get, left), key=lambda lineup: -lineup.seconds)
+        matches = sum(left.values())
+        work = sum(lineup.seconds * count for lineup, count in left.items())
+        if matches:
+            with on_compile(watcher.compiling):
+                warm_up(lineups)
+        watcher.begin(matches, seeds * len(left) - matches, work)
+        fixtures = (
+            Fixture(lineup, repetition)
+            for lineup in lineups
+            for repetition in sorted(set(range(seeds)) - store.finished(lineup))
+        )
+        # A user's agent always gets a process of its own, in case it crashes.
+        isolate = any(isinstance(c, PythonFile) for each in lineups for c in each.competitors)
+        jobs = min(jobs, matches)
+        if isolate or (jobs > 1 and work > _WORKER_START_SECONDS):
+            batches = play_on_workers(fixtures, jobs)
+        else:
+            batches = play_here(fixtures)
+        with closing(batches):
+            for finished in batches:
+                store.save(finished)
+                watcher.advance(len(finished), sum(each.lineup.seconds for each, _ in finished))
+        return store.run
+
+
+def default_folder(plan: RoundRobin) -> Path:
+    """The same tournament always gets the same folder, and so resumes; another gets another."""
+    names = [e.label for e in plan.entrants] + [game.name for game in plan.games]
+    digest = hashlib.sha256(repr((sorted(names), plan.settings)).encode()).hexdigest()
+    return Path("reports", f"round-robin-{digest[:8]}")
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):  # a batch job may be given fewer than the machine has
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
