@@ -10,7 +10,7 @@ from tourney.core.streams import streams
 from tourney.games.automata import Automaton
 from tourney.games.catalogue import load_game
 from tourney.games.stage import StageGame
-from tourney.runs.lineup import Lineup
+from tourney.runs.lineup import GameLineup
 from tourney.runs.referee import Referee
 from tourney.runs.settings import Settings
 
@@ -32,10 +32,10 @@ FIXED = [
 
 def lineup(game, *agents, **settings):
     game = load_game(game) if isinstance(game, str) else game
-    chosen = Settings(**settings)
+    chosen = Settings(**{"steps": 1000, **settings})
     competitors = [load_entrant(a).competitor if isinstance(a, str) else a for a in agents]
     resolved = [c.resolved(game.seat(seat, chosen.gamma)) for seat, c in enumerate(competitors)]
-    return Lineup(game, tuple(resolved), chosen)
+    return GameLineup(tuple(resolved), chosen, game)
 
 
 def scores(game, *agents, repetition=0, **settings):
@@ -74,8 +74,8 @@ def random_automaton(rng, seat, states):
 class Given(FixedStrategy):
     """Enters any automaton."""
 
-    given: Automaton
+    shown: Automaton
     spec = "given"
 
     def automaton(self, seat):
-        return self.given
+        return self.shown

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numba
 import numpy as np
 import pytest
-from helpers import stream
+from helpers import scores, stream
 from pytest import approx
 
 from tourney.agents.catalogue import load_entrant
@@ -164,3 +164,9 @@ def test_epsilon_gives_the_parameters_of_theorem_4_6():
 def test_impossible_parameters_are_refused(spec, cause):
     with pytest.raises(InputError, match=cause):
         resolved(spec)
+
+
+def test_odds_far_above_the_largest_float_leave_the_plain_form_working():
+    # Against a coin no context helps, and with 200 bins the evidence for that piles up fast.
+    (score, _) = scores("prisoners-dilemma", "aiqi:epsilon=0.1", "random", gamma=0.5, steps=10**6)
+    assert score.curve[-1]["gap_high"] < 0.01

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tourney.agents.catalogue import AGENTS
-from tourney.games.catalogue import GAMES
+from tourney.games.catalogue import ENVIRONMENTS, GAMES
 
 RUN = "run round-robin "
 
@@ -31,6 +31,20 @@ RUN = "run round-robin "
         (RUN + "--game chicken --game Chicken", "called 'chicken'"),
         (RUN + "--agent missing.py", "cannot read missing.py"),
         (RUN + "--game missing.toml", "cannot read missing.toml"),
+        (RUN + "--agent grim --game rock-paper-scissors", "nothing to play"),
+        (RUN + "--game chicken.nfg", "must end in .toml"),
+        (RUN + "--agent aixi:size=5", "too many automata"),
+        (RUN + "--agent aixi:dogma=defct", "did you mean defect"),
+        (RUN + "--agent aixi:model=none.toml", "cannot read none.toml"),
+        (RUN + "--agent aixi:discount=lifetime", "span=100"),
+        (RUN + "--agent aimu:planner=dynamic,horizon=3", "takes no"),
+        ("run environments --env tigre", "did you mean tiger"),
+        ("run environments --env cheese-maze:goal=6", "free cell"),
+        ("run environments --env tiger --history grim", "two actions"),
+        ("run environments --env tiger --history-steps 5", "--history"),
+        ("reproduce perilus", "did you mean perilous"),
+        ("export nowhere matches --out x.xlsx", "--format"),
+        ("export nowhere matches --out no/x.csv", "no folder"),
         (RUN + "--steps 0", "steps must be"),
         (RUN + "--steps 1.5", "steps must be"),
         (RUN + "--steps 1e30", "steps must be"),
@@ -43,7 +57,7 @@ RUN = "run round-robin "
         ("export nowhere matches", "holds no results"),
         ("export nowhere tables", "matches"),
         ("export nowhere matches --format parquet", "--out"),
-        ("export nowhere matches --out nowhere/results.sqlite", "will not write over"),
+        ("export nowhere matches --format csv --out nowhere/results.sqlite", "will not write over"),
         ("best-response aiqi --game chicken", "not a fixed strategy"),
         ("best-response grim --game rock-paper-scissors", "two actions"),
         ("best-response grim", "--game"),
@@ -95,7 +109,9 @@ def test_the_bare_command_plays_the_default_tournament_and_writes_its_report(cli
     assert "Still to play: 0" in cli(RUN + "--quick --steps 300").stderr
 
 
-@pytest.mark.parametrize(("kind", "names"), [("agents", AGENTS), ("games", GAMES)])
+@pytest.mark.parametrize(
+    ("kind", "names"), [("agents", AGENTS), ("games", GAMES), ("environments", ENVIRONMENTS)]
+)
 def test_every_listed_name_is_described(cli, kind, names):
     listing = cli("list", kind).stdout
     for name in names:

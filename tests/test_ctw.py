@@ -7,12 +7,19 @@ from fractions import Fraction
 import numba
 import numpy as np
 import pytest
-from helpers import arrays, lineup, outcomes, stream
+from helpers import lineup, outcomes, stream
 from pytest import approx
+from scipy import stats
 
+from tourney.core.discount import GEOMETRIC, Discount
 from tourney.models.ctw import ContextTrees, push
 from tourney.models.factored import FactoredCTW
+from tourney.models.protocol import Needs
+from tourney.planning.expectimax import Expectimax
+from tourney.planning.objectives import INFORMATION, Sum
+from tourney.planning.pursuit import Pursuit, action_values, learn
 from tourney.planning.uct import RhoUCT
+from tourney.play.interview import ask
 
 
 @numba.njit
@@ -28,20 +35,10 @@ def feed(trees, context, bits):
 
 
 @numba.njit
-def update(model, action, percept, reward):
-    return model.update(action, percept, reward)
-
-
-@numba.njit
 def imagine(model, rng, actions):
-    percepts = [model.imagine(rng, action, False) for action in actions]
+    percepts = [model.imagine(rng, action, Needs(False, True))[0] for action in actions]
     model.rewind()
     return percepts
-
-
-@numba.njit
-def plan(search, model, rng):
-    return search.plan(model, rng)
 
 
 def log_probability(bits, depth):
@@ -129,7 +126,7 @@ def trained(rng, n_actions, n_percepts, depth, steps):
     model = FactoredCTW.empty(n_actions, n_percepts, depth, lookahead=steps + 8)
     rewards = rng.random((n_actions, n_percepts))
     history = [(int(rng.integers(n_actions)), int(rng.integers(n_percepts))) for _ in range(steps)]
-    likelihood = math.prod(update(model, a, e, rewards[a, e]) for a, e in history)
+    likelihood = math.prod(learn(model, a, e, rewards[a, e]) for a, e in history)
     return model, history, likelihood
 
 
@@ -150,7 +147,7 @@ def test_the_factored_model_is_one_mixture_for_each_percept_bit(n_percepts):
 
 def chance_of(model, steps):
     clone = copy.deepcopy(model)
-    return math.prod(update(clone, a, e, model.rewards[a, e]) for a, e in steps)
+    return math.prod(learn(clone, a, e, model.rewards[a, e]) for a, e in steps)
 
 
 def test_the_model_learns_from_what_it_imagines():
@@ -172,31 +169,50 @@ def expectimax(model, gamma, horizon, past=()):
 
 
 @pytest.mark.parametrize("case", range(4))
-def test_a_long_search_finds_the_expectimax_value(case):
+def test_both_planners_find_the_expectimax_value(case):
     model, _, _ = trained(np.random.default_rng(case), 2, 3, 4, 12)
-    search = RhoUCT.empty(2, 0.8, horizon=3, simulations=400_000, ucb=1.0)
-    action, exact = plan(search, model, stream()), expectimax(model, 0.8, 3)
-    assert search.q[action] == approx(max(exact), abs=0.004)
-    assert exact[action] == approx(max(exact), abs=0.004)
+    rewards, exact = Sum.of_rewards(Discount(GEOMETRIC, 0.8), 3), expectimax(model, 0.8, 3)
+    searched = Pursuit(rewards, Expectimax.empty(2, 3, 3, budget=10**9), 3)
+    assert action_values(searched, model, stream()) == approx(exact, abs=1e-12)
+    sampled = Pursuit(rewards, RhoUCT.empty(2, 3, simulations=400_000, ucb=1.0), 3)
+    assert action_values(sampled, model, stream()).max() == approx(max(exact), abs=0.004)
+
+
+def test_information_is_the_mutual_information_with_the_true_tree():
+    model, history, _ = trained(np.random.default_rng(0), 1, 2, 2, 9)
+    bits = [percept for _, percept in history]
+    samples, context = in_context(bits, 2), context_of(bits, 2)
+    weights, means, entropies = [], [], []
+    for prior, leaves in all_trees(2):
+        seen = {leaf: [b for c, b in samples if c[: len(leaf)] == leaf] for leaf in leaves}
+        (own,) = (seen[leaf] for leaf in leaves if context[: len(leaf)] == leaf)
+        posterior = stats.beta(sum(own) + 0.5, len(own) - sum(own) + 0.5)
+        weights.append(float(prior * math.prod(map(kt, seen.values()))))
+        means.append(posterior.mean())
+        entropies.append(posterior.expect(lambda p: stats.entropy([p, 1 - p], base=2)))
+    mean = np.average(means, weights=weights)
+    expected = stats.entropy([mean, 1 - mean], base=2) - np.average(entropies, weights=weights)
+    pursuit = Pursuit(Sum.of_knowledge(INFORMATION, 1), Expectimax.empty(1, 2, 1, 10**9), 1)
+    assert action_values(pursuit, model, stream())[0] == approx(expected, abs=1e-7)
 
 
 @pytest.mark.parametrize("depth", [3, 32, 96])
 def test_a_search_leaves_the_model_bit_for_bit_as_it_was(depth):
-    spec = f"mc-aixi:depth={depth},horizon=6"
+    spec = f"mc-aixi:depth={depth},horizon=6,explore=0"
     match = lineup("rock-paper-scissors", spec, "random:weights=1:2:9").match(0)
     outcomes(match, 300)
     agent = match.agents[0]
 
     def beliefs(model):
         trees = model.trees
-        nodes, tails = trees.committed
-        parts = trees.nodes[:nodes], trees.tails[:tails], trees.used, trees.committed
-        return [a.tobytes() for a in (*parts, model.context, model.real_context, model.rewards)]
+        parts = trees.nodes[: trees.used[0]], trees.tails[: trees.used[1]], trees.used
+        return [a.tobytes() for a in (*parts, model.contexts[0], model.depth, model.rewards)]
 
     before, untouched = beliefs(agent.model), copy.deepcopy(agent.model)
     for _ in range(5):
-        plan(agent.search, agent.model, agent.stream)
+        ask(agent)
         assert beliefs(agent.model) == before
-    assert arrays(agent.search)[0]["visits"][0] == len(agent.search.histories) - 1
+    histories = agent.pursuit.planner.histories
+    assert histories["visits"][0] == len(histories) - 1
     for step in [(0, 1), (2, 2), (1, 0)]:  # what is left in scratch space has no effect either
-        assert update(agent.model, *step, 0.5) == update(untouched, *step, 0.5)
+        assert learn(agent.model, *step, 0.5) == learn(untouched, *step, 0.5)

@@ -10,11 +10,11 @@ from slow_solver import SlowSolver
 from tourney.agents.automaton import AutomatonAgent
 from tourney.agents.competitor import Competitor
 from tourney.games.automata import Automaton
-from tourney.games.machine import JointAutomaton
+from tourney.games.joint import JointAutomaton
 from tourney.measure.long_run import long_run
 from tourney.measure.verdicts import converged_at, verdicts
 from tourney.measure.windows import windows_for
-from tourney.measure.yardstick import GAP, yardsticks
+from tourney.measure.yardstick import GAP
 from tourney.runs.referee import Referee
 
 PD = "prisoners-dilemma"
@@ -47,7 +47,7 @@ def test_known_gaps_in_the_long_run(agent, opponent, gamma, noise, gap, payoff):
     table = lineup(PD, agent, opponent, gamma=gamma, noise=noise)
     joint = JointAutomaton(table.game, table.automata, noise)
     shares, reward = long_run(joint.facing(0), joint.policy_of(0))
-    stick = yardsticks(table.game, table.automata, gamma, noise)[0]
+    stick = table.yardsticks()[0]
     assert shares @ stick.figures[:, 0, GAP] == approx(gap, abs=5e-6)
     assert 5 * reward == approx(payoff, abs=5e-5)
 
@@ -194,3 +194,17 @@ def test_windows_tile_the_match(steps):
     assert windows.batch_lengths.min() >= 1
     assert list(windows.lengths) == [max(1, end // 5) for end in windows.checkpoints]
     assert list(windows.batch_ends[windows.last_batch]) == list(windows.checkpoints)
+
+
+def test_the_start_gap_covers_a_loss_that_is_rare_and_large():
+    careless = lineup(PD, "random:weights=999:1", "grim", gamma=0.99)
+    truth = Referee(careless).play(0).scores[0].start_gap.value
+    hidden = BlackBox(careless.automata[0])
+    estimates = [
+        scores(PD, hidden, "grim", gamma=0.99, seed=seed)[0].start_gap for seed in range(40)
+    ]
+    assert sum(low <= truth <= high for _, low, high in estimates) >= 37
+
+
+def test_a_match_shorter_than_the_discounts_horizon_has_no_estimated_start_gap():
+    assert np.isnan(scores(PD, "q-learning", "grim", steps=10)[0].start_gap).all()

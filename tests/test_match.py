@@ -1,21 +1,17 @@
-import copy
 from typing import NamedTuple
 
 import numba
 import numpy as np
 import pytest
-from helpers import FIXED, arrays, lineup, outcomes, random_game, stream
+from helpers import lineup, outcomes, random_game, stream
 from pytest import approx
 
-from tourney.agents.catalogue import AGENTS
-from tourney.core.errors import Misfit
 from tourney.core.jit import method
 from tourney.core.streams import best, uniform
-from tourney.games.catalogue import GAMES, load_game
+from tourney.games.catalogue import load_game
 from tourney.play.match import IllegalAction, Match
 
 PD = "prisoners-dilemma"
-SPECS = [{"always": "always:action=1"}.get(name, name) for name in AGENTS]
 
 
 class Script:
@@ -32,27 +28,6 @@ class Script:
 def match_of(game, *agents, noise=0.0):
     game = load_game(game) if isinstance(game, str) else game
     return Match(game.world, agents, noise, stream())
-
-
-@pytest.mark.parametrize("game", GAMES)
-@pytest.mark.parametrize("spec", SPECS)
-def test_every_agent_keeps_the_contract_in_every_game(spec, game):
-    stage = load_game(game)
-    agents = [spec] + ["random"] * (stage.n_seats - 1)
-    if game == "rock-paper-scissors" and spec in FIXED and spec != "random":
-        with pytest.raises(Misfit, match="two actions"):
-            lineup(stage, *agents)
-        return
-    table = lineup(stage, *agents, noise=0.05)
-    whole, match = outcomes(table.match(0), 600), table.match(0)
-    assert (outcomes(match, 251) == whole[:251]).all()
-    clone = copy.deepcopy(match)
-    assert (outcomes(clone, 349) == whole[251:]).all()
-    assert (outcomes(match, 349) == whole[251:]).all()
-    assert (outcomes(table.match(1), 600) != whole).any()
-    for array in arrays(match.agents[0]):
-        fields = [array[name] for name in array.dtype.names] if array.dtype.names else [array]
-        assert all(np.isfinite(field).all() for field in fields)
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def test_pairings_mark_what_flatters(tournament):
     tournament("always-defect grim", options="--seeds 2")
     table = pairings(load_results(Path("out")).rows, 0.05).set_index(["agent", "opponent"])
     row = table.loc["always-defect", "grim"]
-    assert (row.converged, row.trapped, row.uninformative, row.converged_at) == (2, 2, 2, 2)
+    assert (row.converged, row.trapped, row.uninformative, row.converged_at) == (1, 1, 1, 2)
     assert table.loc["grim", "grim"][["trapped", "uninformative"]].tolist() == [0, 0]
 
 
@@ -72,7 +72,6 @@ def test_the_page_is_self_contained_and_its_command_repeats_the_run(labelled, cl
     ("agents", "games", "options"),
     [
         ("aiqi", "chicken", ""),
-        ("grim", "rock-paper-scissors", ""),
         ("grim random", "rock-paper-scissors public-goods", ""),
         ("aiqi grim", "battle-of-the-sexes", "--steps 1"),
     ],
@@ -105,3 +104,19 @@ def test_every_format_holds_the_same_numbers_and_blanks(cli, tournament, ending)
     assert table.isna().equals(expected.isna())
     assert table.gap.tolist() == approx(expected.gap.tolist(), rel=1e-12, nan_ok=True)
     assert table.mean_payoff.tolist() == approx(expected.mean_payoff.tolist(), rel=1e-12)
+
+
+def test_an_agent_gains_nothing_by_failing_its_hard_matches(cli, tournament):
+    Path("shy.py").write_text(
+        "class Shy:\n def act(self): return 0\n def observe(self, a, e, r): assert e == 0\n"
+    )
+    tournament("shy.py always-defect tit-for-tat", options="--steps 10", status=1)
+    table = standings(load_results(Path("out")).rows, 0.05).set_index("agent")
+    assert table["rank"].isna().to_dict() == {
+        "tit-for-tat": False,
+        "always-defect": False,
+        "shy.py": True,
+    }
+    assert table.payoff["tit-for-tat"] == approx((3 + 0.9) / 2)
+    cli("report out")
+    assert ">incomplete<" in Path("out/report.html").read_text("utf-8")

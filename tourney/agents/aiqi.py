@@ -16,7 +16,7 @@ import numpy as np
 from tourney.agents.competitor import Competitor
 from tourney.agents.exploration import Exploration, explore_parameter, tau_parameter
 from tourney.core.arrays import Floats, Words
-from tourney.core.contracts import Seat
+from tourney.core.contracts import Readings, Seat
 from tourney.core.discount import ceiling, effective_horizon
 from tourney.core.errors import InputError
 from tourney.core.jit import method
@@ -64,6 +64,9 @@ class AIQIAgent(NamedTuple):
     def is_full(self) -> bool:
         return self.trees.is_full()
 
+    def readings(self) -> Readings:
+        return Readings(explored=self.exploration.struck[0])
+
     def grown(self) -> "AIQIAgent":
         return self._replace(trees=self.trees.grown())
 
@@ -78,7 +81,6 @@ class AIQI(Competitor):
     """
 
     name = "aiqi"
-    family = "universal agent"
     source = "Kim & Lee 2026, A model-free universal AI"
     horizon: int = parameter(
         None, _STEPS, "H, the steps in a return; by default γ^H ≤ 0.35, but from 2 to 8"
@@ -140,7 +142,7 @@ class AIQI(Competitor):
         )
         paths = np.zeros((len(history.steps), levels + 1), np.uint64)
         paths[0] = trees.first_path()
-        exploration = Exploration(self.tau, self.explore)
+        exploration = Exploration.of(self.tau, self.explore)
         return AIQIAgent(stream, exploration, history, trees, paths, np.zeros(seat.n_actions))
 
     def step_seconds(self, seat: Seat) -> float:

@@ -42,8 +42,6 @@ class AutomatonAgent(NamedTuple):
 class FixedStrategy(Competitor):
     """A competitor that is an automaton, so that gaps against it are exact."""
 
-    family = "fixed strategy"
-
     def automaton(self, seat: Seat) -> Automaton:
         """Raises `Misfit`."""
         raise NotImplementedError
@@ -51,6 +49,9 @@ class FixedStrategy(Competitor):
     def resolved(self, seat: Seat) -> Self:
         self.automaton(seat)
         return self
+
+    def is_deterministic(self, seat: Seat) -> bool:
+        return self.automaton(seat).is_deterministic
 
     def build(self, seat: Seat, stream: Stream) -> AutomatonAgent:
         return AutomatonAgent.of(self.automaton(seat), stream)

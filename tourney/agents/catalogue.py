@@ -3,14 +3,34 @@
 from typing import NamedTuple
 
 # Defining a named competitor is what lists it.
-from tourney.agents import aiqi, mc_aixi, memoryless, q_learning, two_action  # noqa: F401
+from tourney.agents import (  # noqa: F401
+    aimu,
+    aiqi,
+    aixi,
+    aixi_mdp,
+    bayesexp,
+    inq,
+    mc_aixi,
+    memoryless,
+    q_learning,
+    seekers,
+    self_aixi,
+    thompson,
+    two_action,
+)
+from tourney.agents.automaton import FixedStrategy
 from tourney.agents.competitor import Competitor
 from tourney.agents.python_file import read_python_agent
 from tourney.core.errors import InputError, concerning
-from tourney.core.files import read_user_file
-from tourney.core.specs import look_up, parse_spec
+from tourney.core.parameters import define
+from tourney.core.specs import parse_spec
+from tourney.core.user_code import UserCode
 
-AGENTS = Competitor.by_name()
+AGENTS = dict(
+    sorted(
+        Competitor.by_name().items(), key=lambda item: (issubclass(item[1], FixedStrategy), item[0])
+    )
+)
 
 
 class Entrant(NamedTuple):
@@ -24,9 +44,7 @@ def load_entrant(text: str) -> Entrant:
     if spec.path:
         if spec.path.suffix.lower() != ".py":
             raise InputError(f"{spec.path}: an agent file ends in .py")
-        code = read_user_file(spec.path)
+        code = UserCode.from_file(spec.path)
         with concerning(spec.path):
-            return Entrant(label, read_python_agent(spec.path, code, spec.arguments))
-    definition = look_up(spec.name, AGENTS, "agent")
-    with concerning(definition.name):
-        return Entrant(label, definition.from_arguments(spec.arguments))
+            return Entrant(label, read_python_agent(code, spec.arguments))
+    return Entrant(label, define(spec, AGENTS, "agent"))

@@ -1,26 +1,54 @@
 """What can be entered in a tournament: a recipe for a fresh agent in any seat."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
-from tourney.core.contracts import Agent, Seat
+from tourney.core.contracts import Agent
 from tourney.core.parameters import Definition
 from tourney.core.streams import Stream
+from tourney.core.user_code import UserCode
+from tourney.games.briefing import Briefing
 
 
 @dataclass(frozen=True)
 class Competitor(Definition):
-    family: ClassVar[str]
+    @property
+    def given(self) -> str | None:
+        """What it is told that others are not, in words that follow "is given"."""
+        return None
 
-    def resolved(self, seat: Seat) -> Self:
+    @property
+    def needs_truth(self) -> bool:
+        """Whether it can play only where its briefing holds the true environment."""
+        return False
+
+    @property
+    def runs_user_code(self) -> bool:
+        return any(isinstance(value, UserCode) for value in vars(self).values())
+
+    @property
+    def caveat(self) -> str | None:
+        """What a reader of its results must be told, in words that follow its name."""
+        return None
+
+    def resolved(self, seat: Briefing) -> Self:
         """A copy with the defaults that depend on the seat filled in. Raises `Misfit`."""
         return self
 
-    def build(self, seat: Seat, stream: Stream) -> Agent:
+    def build(self, seat: Briefing, stream: Stream) -> Agent:
         """A fresh agent, from a resolved competitor. `stream` is its only source of chance."""
         raise NotImplementedError
 
-    def step_seconds(self, seat: Seat) -> float:
+    def true_hypotheses(self, seat: Briefing) -> Sequence[int]:
+        """Where the true environment stands in its agents' posterior, if that is known."""
+        return ()
+
+    def is_deterministic(self, seat: Briefing) -> bool:
+        """Whether it is known to make no use of its stream."""
+        return False
+
+    def step_seconds(self, seat: Briefing) -> float:
         """Roughly what a step costs. It orders the work and never affects a result."""
         return 2e-8
 

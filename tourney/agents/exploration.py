@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from tourney.core.arrays import Ints, cell
 from tourney.core.jit import method
 from tourney.core.parameters import CHANCE, Real, parameter
 from tourney.core.streams import Stream, uniform
@@ -12,6 +13,11 @@ class Exploration(NamedTuple):
 
     tau: float
     explore: float
+    struck: Ints  # (1,) the random steps so far
+
+    @classmethod
+    def of(cls, tau: float, explore: float) -> "Exploration":
+        return cls(float(tau), float(explore), cell())
 
     @method
     def chance(self, steps_seen: int) -> float:
@@ -19,7 +25,9 @@ class Exploration(NamedTuple):
 
     @method
     def strikes(self, stream: Stream, steps_seen: int) -> bool:
-        return uniform(stream) < self.chance(steps_seen)
+        strikes = uniform(stream) < self.chance(steps_seen)
+        self.struck[0] += strikes
+        return strikes
 
 
 def tau_parameter(default: float | None, rule: str = "") -> Any:

@@ -1,48 +1,21 @@
 """MC-AIXI(FAC-CTW) (Veness et al. 2011): ρUCT over a factored context-tree model."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 from tourney.agents.competitor import Competitor
 from tourney.agents.exploration import Exploration, explore_parameter, tau_parameter
-from tourney.core.arrays import Ints, cell
-from tourney.core.contracts import Seat
-from tourney.core.discount import effective_horizon
-from tourney.core.errors import InputError
-from tourney.core.jit import method
+from tourney.agents.planning_agent import PlanningAgent
+from tourney.agents.searching import check_search_tree
+from tourney.core.discount import GEOMETRIC, Discount, effective_horizon
 from tourney.core.parameters import Real, Whole, parameter
-from tourney.core.streams import Stream, below
+from tourney.core.streams import Stream
+from tourney.games.briefing import Briefing
 from tourney.models.ctw import MAX_DEPTH
-from tourney.models.factored import FactoredCTW, bits_for
+from tourney.models.factored import FactoredCTW, bits_for, usual_depth
+from tourney.planning.objectives import Sum
+from tourney.planning.pursuit import Pursuit
 from tourney.planning.uct import RhoUCT
-
-MAX_SEARCH_TREE = 20_000_000  # simulations × actions
-
-
-class MCAIXIAgent(NamedTuple):
-    stream: Stream
-    exploration: Exploration
-    model: FactoredCTW
-    search: RhoUCT
-    age: Ints  # (1,)
-
-    @method
-    def act(self) -> int:
-        if self.exploration.strikes(self.stream, self.age[0]):
-            return below(self.stream, len(self.search.q))
-        return self.search.plan(self.model, self.stream)
-
-    @method
-    def observe(self, action: int, percept: int, reward: float) -> None:
-        self.model.update(action, percept, reward)
-        self.age[0] += 1
-
-    @method
-    def is_full(self) -> bool:
-        return self.model.is_full()
-
-    def grown(self) -> "MCAIXIAgent":
-        return self._replace(model=self.model.grown())
 
 
 @dataclass(frozen=True)
@@ -54,7 +27,6 @@ class MCAIXI(Competitor):
     """
 
     name = "mc-aixi"
-    family = "universal agent"
     source = "Veness, Ng, Hutter, Uther & Silver 2011, A Monte-Carlo AIXI approximation"
     depth: int = parameter(
         None, Whole(0, MAX_DEPTH), "context bits; by default the action and the two steps before it"
@@ -69,24 +41,24 @@ class MCAIXI(Competitor):
     tau: float = tau_parameter(0.0)
     explore: float = explore_parameter(100.0)
 
-    def resolved(self, seat: Seat) -> Self:
-        action_bits = bits_for(seat.n_actions)
+    def resolved(self, seat: Briefing) -> Self:
         chosen = self.filled(
-            depth=action_bits + 2 * (action_bits + bits_for(seat.n_percepts)),
+            depth=usual_depth(seat.n_actions, seat.n_percepts),
             horizon=min(max(effective_horizon(seat.gamma, 0.45), 2), 8),
         )
         chosen = chosen.filled(simulations=8 * chosen.horizon * seat.n_actions)
-        if chosen.simulations * seat.n_actions > MAX_SEARCH_TREE:
-            raise InputError(
-                f"simulations × actions is over {MAX_SEARCH_TREE:,}; lower simulations"
-            )
+        check_search_tree(chosen.simulations, seat)
         return chosen
 
-    def build(self, seat: Seat, stream: Stream) -> MCAIXIAgent:
+    def build(self, seat: Briefing, stream: Stream) -> PlanningAgent:
         model = FactoredCTW.empty(seat.n_actions, seat.n_percepts, self.depth, self.horizon)
-        search = RhoUCT.empty(seat.n_actions, seat.gamma, self.horizon, self.simulations, self.ucb)
-        return MCAIXIAgent(stream, Exploration(self.tau, self.explore), model, search, cell())
+        rewards = Sum.of_rewards(Discount(GEOMETRIC, seat.gamma), self.horizon)
+        search = RhoUCT.empty(seat.n_actions, self.horizon, self.simulations, self.ucb)
+        exploration = Exploration.of(self.tau, self.explore)
+        return PlanningAgent.of(
+            stream, model, Pursuit(rewards, search, self.horizon), 0, exploration
+        )
 
-    def step_seconds(self, seat: Seat) -> float:
+    def step_seconds(self, seat: Briefing) -> float:
         per_percept = 3e-8 + 8e-9 * bits_for(seat.n_percepts) * min(self.depth, 16)
         return self.simulations * self.horizon * per_percept

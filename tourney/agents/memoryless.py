@@ -58,15 +58,15 @@ class Always(FixedStrategy):
             raise InputError("name the action, as in always:action=rock")
 
     def resolved(self, seat: Seat) -> Self:
-        position = self._position(seat)
+        position = self.position(seat)
         name = normal(seat.actions[position])
         unique = [*map(normal, seat.actions)].count(name) == 1
         return replace(self, action=name) if unique else self
 
     def automaton(self, seat: Seat) -> Automaton:
-        return _memoryless(seat, np.eye(seat.n_actions)[self._position(seat)])
+        return _memoryless(seat, np.eye(seat.n_actions)[self.position(seat)])
 
-    def _position(self, seat: Seat) -> int:
+    def position(self, seat: Seat) -> int:
         named = [at for at, name in enumerate(seat.actions) if normal(name) == normal(self.action)]
         if len(named) > 1:
             raise UnknownAction(f"finds {len(named)} actions {self.action!r}; give a position")

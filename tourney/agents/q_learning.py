@@ -11,7 +11,7 @@ import numpy as np
 from tourney.agents.competitor import Competitor
 from tourney.agents.exploration import Exploration, explore_parameter, tau_parameter
 from tourney.core.arrays import Floats, Ints, cell
-from tourney.core.contracts import Seat
+from tourney.core.contracts import Readings, Seat
 from tourney.core.errors import InputError
 from tourney.core.jit import method
 from tourney.core.parameters import CHANCE, Real, Whole, parameter
@@ -49,6 +49,9 @@ class QLearner(NamedTuple):
         self.state[0] = following
         self.age[0] += 1
 
+    def readings(self) -> Readings:
+        return Readings(explored=self.exploration.struck[0])
+
 
 @dataclass(frozen=True)
 class QLearning(Competitor):
@@ -58,7 +61,6 @@ class QLearning(Competitor):
     """
 
     name = "q-learning"
-    family = "classic learner"
     source = "Watkins 1989, Learning from delayed rewards"
     memory: int = parameter(1, Whole(0, 12), "the past steps in a state")
     alpha: float = parameter(0.05, Real(0, 1, exclusive=True), "the learning rate")
@@ -73,7 +75,7 @@ class QLearning(Competitor):
 
     def build(self, seat: Seat, stream: Stream) -> QLearner:
         q = np.full((self._states(seat), seat.n_actions), self.initial)
-        exploration = Exploration(self.tau, self.explore)
+        exploration = Exploration.of(self.tau, self.explore)
         return QLearner(
             stream, exploration, q, cell(), cell(), seat.n_percepts, self.alpha, seat.gamma
         )

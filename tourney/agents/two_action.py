@@ -24,7 +24,7 @@ class TwoActionStrategy(FixedStrategy):
         raise NotImplementedError
 
     def automaton(self, seat: Seat) -> Automaton:
-        if {seat.n_actions, *seat.others} != {2}:
+        if not seat.others or {seat.n_actions, *seat.others} != {2}:
             raise Misfit("needs a game in which every seat has two actions")
         rules = self.rules()
         states = tuple(rules)

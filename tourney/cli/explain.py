@@ -1,8 +1,11 @@
 """The commands that describe agents and games without playing."""
 
+from collections.abc import Mapping
+
 import click
 
 from tourney.cli.options import read_settings, settings_options
+from tourney.core.parameters import Definition
 from tourney.core.specs import look_up
 
 
@@ -23,19 +26,21 @@ def best_response(spec: str, game: str, **texts: str | None) -> None:
 
 
 @click.command("list")
-@click.argument("kind", type=click.Choice(["agents", "games"], case_sensitive=False))
+@click.argument(
+    "kind", type=click.Choice(["agents", "games", "environments"], case_sensitive=False)
+)
 @click.argument("name", required=False)
 def list_(kind: str, name: str | None) -> None:
     """List the built-ins or, with NAME, one's parameters, defaults and source."""
     from tourney.agents.catalogue import AGENTS
-    from tourney.games.catalogue import GAMES
+    from tourney.games.catalogue import ENVIRONMENTS, GAMES
     from tourney.reporting.listing import print_definition, print_names, print_payoffs
 
+    known: dict[str, Mapping[str, type[Definition]]]
+    known = {"agents": AGENTS, "games": GAMES, "environments": ENVIRONMENTS}
     if name is None:
-        print_names(AGENTS if kind == "agents" else GAMES)
-    elif kind == "agents":
-        print_definition(look_up(name, AGENTS, "agent"))
-    else:
-        game = look_up(name, GAMES, "game")
-        print_definition(game)
-        print_payoffs(game().build())
+        print_names(known[kind])
+        return
+    print_definition(look_up(name, known[kind], kind.removesuffix("s")))
+    if kind == "games":
+        print_payoffs(look_up(name, GAMES, "game")().build())

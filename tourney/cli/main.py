@@ -1,19 +1,21 @@
 """The `tourney` command, and how each kind of failure leaves it."""
 
 import io
+import signal
 import sys
 from typing import NoReturn
 
 import click
 
 from tourney.cli.explain import best_response, list_
+from tourney.cli.reproduce import reproduce
 from tourney.cli.run import run
 from tourney.cli.stored import export, report
 from tourney.core.errors import InputError
 
 
 @click.group(
-    commands=[run, report, export, best_response, list_],
+    commands=[run, report, export, reproduce, best_response, list_],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="tourney")
@@ -27,6 +29,8 @@ def tourney() -> None:
 def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every console has γ and ε
+    # A batch system's request to stop must reach the workers too, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         sys.exit(tourney(prog_name="tourney", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as request:

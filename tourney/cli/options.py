@@ -1,7 +1,7 @@
-"""Options that come from the fields of `Settings`."""
+"""Options that several commands share."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
@@ -13,20 +13,32 @@ Command = Callable[..., Any]
 
 
 def settings_options(*names: str) -> Callable[[Command], Command]:
-    """An option for each named setting, or for all. The command gets its text, or None."""
+    """An option for each named setting. The command gets its text, or None."""
 
     def decorate(command: Command) -> Command:
         for field in reversed(dataclasses.fields(Settings)):
-            if field.name in names or not names:
+            if field.name in names:
                 meaning = field.metadata["meaning"]
-                text = (
-                    f"{meaning[0].upper()}{meaning[1:]}.  [default: {spell_value(field.default)}]"
-                )
-                metavar = "N" if field.type is int else "X"
-                command = click.option(f"--{field.name}", metavar=metavar, help=text)(command)
+                text = f"{meaning[0].upper()}{meaning[1:]}."
+                if field.default is not None:
+                    text += f"  [default: {spell_value(field.default)}]"
+                metavar = "N" if field.type is int else "X" if field.type is float else "SPEC"
+                flag = f"--{field.name.replace('_', '-')}"
+                command = click.option(flag, metavar=metavar, help=text)(command)
         return command
 
     return decorate
+
+
+def spec_option(name: str, default: Sequence[str], meaning: str) -> Callable[[Command], Command]:
+    return click.option(
+        f"--{name}",
+        metavar="SPEC",
+        multiple=True,
+        default=default,
+        show_default=bool(default),
+        help=f"{meaning} Repeat it for each.",
+    )
 
 
 def read_settings(texts: dict[str, str | None], defaults: dict[str, str]) -> Settings:

@@ -53,6 +53,7 @@ def watching(quiet: bool) -> Iterator[Watcher]:
         progress.TimeElapsedColumn(),
         console=errors,
         transient=True,
+        redirect_stdout=False,
         disable=not errors.is_terminal,
     ) as bar:
         yield _Bar(bar)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from tourney.core.errors import InputError
+
 _FORMATS = ("csv", "json", "parquet")
 
 _folder = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
@@ -47,12 +49,13 @@ def export(
     from tourney.reporting.export import check_target, write_table
     from tourney.runs.results import load_results
 
-    ending = out.suffix.lower().lstrip(".") if out else ""
-    file_format = file_format or (ending if ending in _FORMATS else "csv")
+    file_format = file_format or (out.suffix.lower().lstrip(".") if out else "") or "csv"
+    if file_format not in _FORMATS:
+        raise InputError(f"cannot write a .{file_format} file; name the format with --format")
     check_target(out, file_format)
     results = load_results(folder, run)
-    if results.unplayed:
-        click.echo(f"The run is unfinished. Matches missing: {results.unplayed:,}.", err=True)
+    if missing := results.count("missing"):
+        click.echo(f"The run is unfinished. Matches missing: {missing:,}.", err=True)
     frame = results.matches if table == "matches" else results.curves
     if out:
         with out.open("wb") as stream:

@@ -16,6 +16,13 @@ def cell(value: int = 0) -> Ints:
     return np.array([value], np.int64)
 
 
+def frozen(array: Any, dtype: type = np.float64) -> NDArray[Any]:
+    """A table that nothing may change, and that clones therefore share."""
+    table: NDArray[Any] = np.array(array, dtype, order="C")
+    table.flags.writeable = False
+    return table
+
+
 def padded(array: NDArray[Any], rows: int) -> NDArray[Any]:
     """A copy of `array` with zero rows added, up to `rows`."""
     larger = np.zeros((rows, *array.shape[1:]), array.dtype)

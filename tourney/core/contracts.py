@@ -7,10 +7,13 @@ A compiled agent or world is a named tuple of numbers, arrays and such tuples, w
 `jit.method`. Its whole state is in those arrays, so `copy.deepcopy` clones it.
 """
 
+import math
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 from tourney.core.arrays import Floats, Ints
+
+ENDED = -1  # in the place of a percept or an outcome: the history stops here
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Seat:
     actions: tuple[str, ...]
     n_percepts: int
     gamma: float
-    others: tuple[int, ...]  # how many actions each other seat has
+    others: tuple[int, ...]  # how many actions each other seat has; none in an environment
 
     @property
     def n_actions(self) -> int:
@@ -45,12 +48,24 @@ class Growing(Agent, Protocol):
         """The same agent with room for at least one more step."""
 
 
+class Readings(NamedTuple):
+    """What explains a learner's play so far. A compiled agent may have `readings()` to give it."""
+
+    explored: float = math.nan  # steps
+    information: float = math.nan  # bits
+    posterior: Floats | None = None
+
+
 class World(Protocol):
     """Turns the seats' joint action into an outcome, which fixes each one's percept and reward."""
 
     @property
     def n_actions(self) -> Ints:
         """(seats,)"""
+
+    @property
+    def actions(self) -> Ints:
+        """(outcomes, seats) What each seat is told that it did."""
 
     @property
     def percepts(self) -> Ints:
@@ -61,4 +76,4 @@ class World(Protocol):
         """(outcomes, seats)"""
 
     def step(self, joint_action: int) -> int:
-        """The outcome. Joint actions are numbered with the first seat's action varying slowest."""
+        """The outcome, or ENDED. In a joint action's number the first seat's varies slowest."""

@@ -1,4 +1,4 @@
-"""The three ways in which code is compiled.
+"""The ways in which code is compiled.
 
 A `kernel` is a function and a `method` belongs to a named tuple. Both are inlined into their
 compiled callers and stay ordinary Python for anyone else. An `entry` is where Python calls
@@ -37,6 +37,11 @@ def method(function: Function) -> Function:
     """Let compiled code call this method. The tuple's class picks the code, at compile time."""
     declare_method(kernel(function))
     return function
+
+
+def routine(function: Function) -> Function:
+    """A kernel too large to inline at each call."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 def entry(function: Function) -> Function:

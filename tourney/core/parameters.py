@@ -2,11 +2,12 @@
 
 import dataclasses
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self, TypeVar
 
-from tourney.core.errors import InputError
-from tourney.core.specs import look_up, normal
+from tourney.core.errors import InputError, concerning
+from tourney.core.specs import Spec, look_up, normal
 
 
 class Domain(Protocol):
@@ -88,6 +89,8 @@ _DEFINED: list[type["Definition"]] = []
 def read(domain: Domain, name: str, text: str) -> Any:
     try:
         return domain.read(text)
+    except InputError:  # about a file that the text names
+        raise
     except ValueError:
         raise InputError(f"{name} must be {domain}, not {text!r}") from None
 
@@ -114,6 +117,10 @@ class Definition:
         return {each.name: each for each in _DEFINED if issubclass(each, cls)}
 
     @classmethod
+    def summary(cls) -> str:
+        return (cls.__doc__ or "").partition("\n")[0]
+
+    @classmethod
     def from_arguments(cls, arguments: dict[str, str]) -> Self:
         fields = {field.name: field for field in dataclasses.fields(cls)}
         values = {}
@@ -123,9 +130,26 @@ class Definition:
         return cls(**values)
 
     @property
+    def title(self) -> str:
+        """The spec that gives this definition, with only the parameters that are not defaults."""
+        values, fields = vars(self), dataclasses.fields(self)
+        return spell(
+            self.name, {f.name: values[f.name] for f in fields if values[f.name] != f.default}
+        )
+
+    @property
     def spec(self) -> str:
         """The spec that gives this definition, with every parameter that has a value."""
         return spell(self.name, {k: v for k, v in vars(self).items() if v is not None})
+
+
+Defined = TypeVar("Defined", bound=Definition)
+
+
+def define(spec: Spec, known: Mapping[str, type[Defined]], noun: str) -> Defined:
+    definition = look_up(spec.name, known, noun)
+    with concerning(definition.name):
+        return definition.from_arguments(spec.arguments)
 
 
 def spell(name: str, values: dict[str, Any]) -> str:

@@ -63,10 +63,11 @@ def _kind_of(state: tuple[Any, ...]) -> _Kind:
 def _layout(value: Any) -> Hashable:
     """What decides a value's Numba type, found many times faster than by `numba.typeof`."""
     if isinstance(value, np.ndarray):
-        return value.dtype, value.ndim, value.flags.c_contiguous, value.flags.f_contiguous
+        flags = value.flags
+        return value.dtype, value.ndim, flags.c_contiguous, flags.f_contiguous, flags.writeable
     if isinstance(value, tuple):
         return type(value), *map(_layout, value)
-    return (type(value),)
+    return type(value).__name__
 
 
 def _is_built_in(value: Any) -> bool:

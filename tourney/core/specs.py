@@ -13,6 +13,7 @@ Value = TypeVar("Value")
 _FILE = re.compile(r"(.*?\.(?:py|toml))\s*(?::(.*))?", re.IGNORECASE)
 _COMMA_BEFORE_KEY = re.compile(r",(?=\s*[\w-]+\s*=)")  # any other comma is part of a value
 _LONGEST = 1000
+_ENDINGS = {"agent": ".py", "game": ".toml"}
 
 
 class Spec(NamedTuple):
@@ -53,7 +54,10 @@ def look_up(name: str, known: Mapping[str, Value], noun: str) -> Value:
     for candidate, value in known.items():
         if normal(candidate) == normal(name):
             return value
-    raise InputError(f"unknown {noun} {name!r}; {suggestion(name, known)}")
+    hint = suggestion(name, known)
+    if noun in _ENDINGS and set(name) & set("./\\"):
+        hint = f"a file's name must end in {_ENDINGS[noun]}"
+    raise InputError(f"unknown {noun} {name!r}; {hint}")
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

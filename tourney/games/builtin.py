@@ -1,11 +1,11 @@
 """The stage games that ship with the package."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from tourney.core.parameters import Definition, Real, Whole, parameter, spell
+from tourney.core.parameters import Definition, Real, Whole, parameter
 from tourney.games.stage import MAX_PAYOFF, MAX_SEATS, StageGame
 
 
@@ -18,9 +18,7 @@ class BuiltInGame(Definition):
 
     def build(self) -> StageGame:
         payoffs = np.array(self.payoffs(), np.float64)
-        values = vars(self)
-        changed = {f.name: values[f.name] for f in fields(self) if values[f.name] != f.default}
-        return StageGame(spell(self.name, changed), (self.actions,) * payoffs.shape[-1], payoffs)
+        return StageGame(self.title, (self.actions,) * payoffs.shape[-1], payoffs)
 
 
 def _payoff(default: float, when: str) -> Any:

@@ -1,69 +1,106 @@
 """Finite machines: the environment of one seat, as something that can be solved."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tourney.core.arrays import Floats, Ints
-from tourney.games.automata import Automaton
-from tourney.games.noise import noise_shares
-from tourney.games.stage import StageGame
+from tourney.core.arrays import Floats, Ints, frozen
+from tourney.core.jit import method
+
+NO_PERCEPT = -1  # fills the branches that a state and action do not need
 
 
 class Machine(NamedTuple):
     """(state, action carried out) → chances of (percept, next state). Starts in state 0.
 
-    The arrays have the shape (states, actions, percepts). Chances that sum to less than 1 are
-    semimeasure loss: the rest ends the history and pays nothing more.
+    The arrays have the shape (states, actions, branches). No two branches share a percept, so the
+    history tells the state. Chances that sum to less than 1 are semimeasure loss: the history ends.
     """
 
     chance: Floats
+    percept: Ints
     successor: Ints
     reward: Floats
+    survival: Floats  # (states, actions) the sum of the chances
     noise: float  # between the action that the seat chooses and the one carried out
+    afterlife: float  # what each step after the end is worth
 
+    @classmethod
+    def of(
+        cls,
+        chance: Floats,
+        percept: Any,
+        successor: Any,
+        reward: Any,
+        noise: float = 0.0,
+        afterlife: float = 0.0,
+    ) -> "Machine":
+        """The other arrays are broadcast to the shape of `chance`."""
+        survival = chance.sum(axis=2)
+        return cls(
+            frozen(chance),
+            frozen(np.broadcast_to(percept, chance.shape), np.int64),
+            frozen(np.broadcast_to(successor, chance.shape), np.int64),
+            frozen(np.broadcast_to(reward, chance.shape)),
+            frozen(np.where(survival > 1 - 1e-12, 1.0, survival)),  # rounding is not death
+            float(noise),
+            float(afterlife),
+        )
 
-class JointAutomaton:
-    """The automata in some seats of a game, run side by side, in the states they can reach."""
+    @classmethod
+    def dense(cls, chance: Floats, successor: Any, reward: Any, noise: float = 0.0) -> "Machine":
+        """With one branch for each percept, in order."""
+        return cls.of(chance, np.arange(chance.shape[2]), successor, reward, noise)
 
-    def __init__(self, game: StageGame, automata: Mapping[int, Automaton], noise: float) -> None:
-        self._game, self._automata, self._noise = game, automata, noise
-        self._states = [(0,) * len(automata)]
-        numbers = {self._states[0]: 0}
-        rows = []
-        for state in self._states:  # grows while new states turn up
-            moves = [
-                automaton.successor[own, game.outcome_actions[:, s], game.world.percepts[:, s]]
-                for own, (s, automaton) in zip(state, automata.items(), strict=True)
-            ]
-            row = []
-            for following in zip(*(move.tolist() for move in moves), strict=True):
-                if following not in numbers:
-                    numbers[following] = len(self._states)
-                    self._states.append(following)
-                row.append(numbers[following])
-            rows.append(row)
-        self.successor: Ints = np.array(rows, np.int64)  # (joint states, outcomes)
+    @classmethod
+    def union(cls, machines: Sequence["Machine"]) -> tuple["Machine", Ints]:
+        """All the machines side by side, and the state in which each starts."""
+        starts = np.cumsum([0, *(len(machine.chance) for machine in machines)])
+        branches = max(machine.chance.shape[2] for machine in machines)
+        shape = starts[-1], machines[0].chance.shape[1], branches
+        chance, reward = np.zeros(shape), np.zeros(shape)
+        percept, successor = np.full(shape, NO_PERCEPT), np.zeros(shape, np.int64)
+        for machine, start, end in zip(machines, starts, starts[1:], strict=False):
+            at = np.s_[start:end, :, : machine.chance.shape[2]]
+            chance[at], percept[at], reward[at] = machine.chance, machine.percept, machine.reward
+            successor[at] = machine.successor + start
+        first = machines[0]
+        return cls.of(chance, percept, successor, reward, first.noise, first.afterlife), starts[:-1]
 
-    def states_of(self, seat: int) -> Ints:
-        """(joint states,) The state of one seat's automaton."""
-        return np.array(self._states)[:, list(self._automata).index(seat)]
+    @property
+    def is_deterministic(self) -> bool:
+        return bool(np.isin(self.chance, (0, 1)).all())
 
-    def policy_of(self, seat: int) -> Floats:
-        """(joint states, actions) The chances of what one seat chooses."""
-        return self._automata[seat].policy[self.states_of(seat)]
+    def normalised(self) -> "Machine":
+        """Solomonoff normalisation: the loss is shared among the percepts, if there are any."""
+        chance = self.chance / np.where(self.survival > 0, self.survival, 1)[..., np.newaxis]
+        return Machine.of(
+            chance, self.percept, self.successor, self.reward, self.noise, self.afterlife
+        )
 
-    def facing(self, seat: int) -> Machine:
-        """The environment of `seat`. All the other seats must hold automata."""
-        game = self._game
-        outcomes = game.outcomes_for(seat)
-        chance = np.ones((len(self._states), *outcomes.shape))
-        for other in range(game.n_seats):
-            if other != seat:
-                kept, spread = noise_shares(game.shape[other], self._noise)
-                played = kept * self.policy_of(other) + spread
-                chance *= played[:, game.outcome_actions[outcomes, other]]
-        reward = np.broadcast_to(game.world.rewards[outcomes, seat], chance.shape).copy()
-        successor = np.ascontiguousarray(self.successor[:, outcomes])
-        return Machine(chance, successor, reward, self._noise)
+    @method
+    def branch_of(self, state: int, action: int, percept: int) -> int:
+        """The branch that gives `percept`, or −1."""
+        for branch in range(self.percept.shape[2]):
+            if self.percept[np.uint64(state), np.uint64(action), branch] == percept:
+                return branch
+        return -1
+
+    @method
+    def after(self, state: int, action: int, percept: int) -> int:
+        """The next state; the same one if the machine rules the percept out."""
+        branch = self.branch_of(state, action, percept)
+        return state if branch < 0 else int(self.successor[state, action, branch])
+
+    @method
+    def pick(self, state: int, action: int, draw: float) -> int:
+        """The branch that a uniform `draw` selects, or −1 for the end."""
+        if draw >= self.survival[state, action]:
+            return -1
+        chosen = 0
+        for branch in range(self.chance.shape[2]):
+            if draw >= 0 and self.chance[state, action, branch] > 0:
+                chosen = branch
+                draw -= self.chance[state, action, branch]
+        return chosen

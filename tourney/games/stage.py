@@ -4,13 +4,13 @@ import hashlib
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from tourney.core.arrays import Floats, Ints
-from tourney.core.contracts import Seat
 from tourney.core.jit import method
+from tourney.games.briefing import Briefing
 
 MAX_SEATS = 8
 MAX_ACTIONS = 256
@@ -22,6 +22,7 @@ class RepeatedGame(NamedTuple):
     """A `World` without state: the outcome is the joint action, which every seat sees."""
 
     n_actions: Ints
+    actions: Ints
     percepts: Ints
     rewards: Floats
 
@@ -32,6 +33,7 @@ class RepeatedGame(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class StageGame:
+    steps: ClassVar[int] = 50_000  # a length that suits it
     name: str
     actions: tuple[tuple[str, ...], ...]  # each seat's
     payoffs: Floats  # (first seat's action, …, last seat's action, seat), in the game's own units
@@ -72,7 +74,8 @@ class StageGame:
             outcomes = self.outcomes_for(seat)
             percepts[outcomes, seat] = np.arange(outcomes.shape[1])
         rewards = (self.outcome_payoffs - self.lowest) / self.spread
-        return RepeatedGame(np.array(self.shape, np.int64), percepts, rewards)
+        actions = np.ascontiguousarray(self.outcome_actions)
+        return RepeatedGame(np.array(self.shape, np.int64), actions, percepts, rewards)
 
     @cached_property
     def is_symmetric(self) -> bool:
@@ -97,6 +100,15 @@ class StageGame:
         outcomes = np.arange(math.prod(self.shape)).reshape(self.shape)
         return np.moveaxis(outcomes, seat, 0).reshape(self.shape[seat], -1)
 
-    def seat(self, seat: int, gamma: float) -> Seat:
-        others = self.shape[:seat] + self.shape[seat + 1 :]
-        return Seat(self.actions[seat], math.prod(others), gamma, others)
+    def seat(self, seat: int, gamma: float) -> Briefing:
+        """The same object each time, so that what agents work out for it is cached."""
+        if (seat, gamma) not in self._briefings:
+            others = self.shape[:seat] + self.shape[seat + 1 :]
+            rewards = self.world.rewards[self.outcomes_for(seat), seat]
+            public = self.actions[seat], math.prod(others), gamma, others
+            self._briefings[seat, gamma] = Briefing(*public, self, seat, rewards)
+        return self._briefings[seat, gamma]
+
+    @cached_property
+    def _briefings(self) -> dict[tuple[int, float], Briefing]:
+        return {}

@@ -1,38 +1,22 @@
 """Stage games written in TOML."""
 
 import math
-import tomllib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tourney.core.errors import InputError
-from tourney.core.files import read_user_file
-from tourney.core.specs import look_up
+from tourney.core.errors import InputError, concerning
+from tourney.core.files import read_toml
 from tourney.games.stage import MAX_ACTIONS, MAX_JOINT_ACTIONS, MAX_PAYOFF, MAX_SEATS, StageGame
-
-_KEYS = {key: key for key in ("name", "actions", "payoffs")}
 
 
 def read_toml_game(path: Path) -> StageGame:
-    text = read_user_file(path)
-    try:
-        return _game(tomllib.loads(text), path.stem)
-    except (ValueError, RecursionError) as error:  # ours and tomllib's
-        raise InputError(f"{path}: {error}") from None
-
-
-def _game(document: dict[str, Any], stem: str) -> StageGame:
-    entries = {look_up(key, _KEYS, "key"): value for key, value in document.items()}
-    if len(entries) < len(document):
-        raise InputError(f"a key is given twice among {', '.join(document)}")
-    for key in ("actions", "payoffs"):
-        if key not in entries:
-            raise InputError(f"the key {key!r} is missing")
-    actions = _actions(entries["actions"])
-    _check_payoffs(entries["payoffs"], (*map(len, actions), len(actions)), ())
-    name = _name(entries.get("name", stem), "name")
+    entries = read_toml(path, required=("actions", "payoffs"), optional=("name",))
+    with concerning(path):
+        actions = _actions(entries["actions"])
+        _check_payoffs(entries["payoffs"], (*map(len, actions), len(actions)), ())
+        name = _name(entries.get("name", path.stem), "name")
     return StageGame(name, actions, np.array(entries["payoffs"], np.float64))
 
 

@@ -8,7 +8,7 @@ from tourney.agents.automaton import FixedStrategy
 from tourney.agents.catalogue import Entrant
 from tourney.core.arrays import Floats, Records
 from tourney.core.errors import InputError, Misfit
-from tourney.games.machine import JointAutomaton
+from tourney.games.joint import JointAutomaton
 from tourney.games.stage import StageGame
 from tourney.measure.long_run import long_run
 from tourney.measure.score import settled

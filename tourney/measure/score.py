@@ -18,8 +18,12 @@ CURVE = np.dtype(
         ("gap_high", "<f8"),
         ("random_gap", "<f8"),
         ("value_lost", "<f8"),
+        ("exploration_share", "<f8"),
+        ("information_gain", "<f8"),
+        ("truth_posterior", "<f8"),
     ]
 )
+BLANK = np.array((0, *[np.nan] * (len(CURVE.descr) - 1)), CURVE)
 
 
 class Score(NamedTuple):
@@ -28,11 +32,13 @@ class Score(NamedTuple):
     curve: Records
     gap_method: str | None
     start_gap: Estimate
+    worst_gap: Estimate
 
 
 class Played(NamedTuple):
     scores: list[Score]  # by seat
     cpu_seconds: float
+    died_at: int | None
 
 
 class Failed(NamedTuple):

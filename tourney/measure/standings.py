@@ -8,24 +8,21 @@ from tourney.measure.verdicts import CONVERGED, VERDICTS, is_trapped, is_uninfor
 
 PAIRING = ["game", "agent", "opponent", "side"]
 _MEDIANS = [
-    "final_payoff",
-    "gap",
-    "gap_low",
-    "gap_high",
-    "random_gap",
-    "start_gap",
-    "start_gap_low",
-    "start_gap_high",
-    "value_lost",
+    *["final_payoff", "random_gap", "value_lost"],
+    *[f"{gap}{end}" for gap in ("gap", "start_gap", "worst_gap") for end in ("", "_low", "_high")],
+    *["exploration_share", "information_gain", "truth_posterior"],
 ]
 
 
 def standings(matches: pd.DataFrame, epsilon: float) -> pd.DataFrame:
     """A row for each agent in each game, best first. Every opponent counts equally.
 
-    `margin` is half the 95% interval of `payoff` over seeds: NaN when one seed cannot tell.
+    `margin` is half the 95% interval of `payoff` over seeds: NaN when one seed cannot tell. Agents
+    with matches that failed or are missing have no rank, and the others are scored without them.
     """
-    played = _judged(matches, epsilon)
+    unranked = _unranked(matches)
+    tainted = matches["seating"].isin(matches.loc[unranked, "seating"])
+    played = _judged(matches.assign(unranked=unranked)[unranked | ~tainted], epsilon)
     # The seats of a self-play match are one sample, not two.
     samples = played.groupby(["game", "agent", "opponent", "seed"]).agg(
         payoff=("mean_payoff", "mean"),
@@ -48,17 +45,23 @@ def standings(matches: pd.DataFrame, epsilon: float) -> pd.DataFrame:
     degrees = (error**2 / agents["welch"].sum()).fillna(1.0)  # Welch–Satterthwaite
     margin = t_quantile(degrees) * np.sqrt(error) / agents.size()
     table["margin"] = margin.mask(agents["unknown"].any())
-    gaps = played.groupby(["game", "agent"]).agg(
-        gap=("gap", "median"),
+    groups = played.groupby(["game", "agent"])
+    counts = groups.agg(
         measured=("gap", "count"),
         converged=(CONVERGED, "sum"),
         trapped=("trapped", "sum"),
         uninformative=("uninformative", "sum"),
+        samples=("seed", "size"),
+        deaths=("died_at", "count"),
+        died_at=("died_at", "median"),
+        unranked=("unranked", "any"),
+        one_shot=("one_shot", "any"),
     )
-    table = table.join(gaps).reset_index()
+    table = table.join(counts).join(groups[_MEDIANS].median()).reset_index()
+    merit = table["payoff"].mask(table["one_shot"], -table["start_gap"]).mask(table["unranked"])
     # Rounded, so that the order of a sum cannot separate agents who tie.
-    merit = table["payoff"].map(lambda payoff: float(f"{payoff:.12g}"))
-    table["rank"] = merit.groupby(table["game"]).rank(method="min", ascending=False).astype(int)
+    merit = merit.map(lambda value: float(f"{value:.9g}"))
+    table["rank"] = merit.groupby(table["game"]).rank(method="min", ascending=False)
     return table.sort_values(["game", "rank", "agent"], ignore_index=True)
 
 
@@ -74,9 +77,26 @@ def pairings(matches: pd.DataFrame, epsilon: float) -> pd.DataFrame:
     return table.join(groups[["deterministic", "fixed"]].all()).reset_index()
 
 
+def is_unfinished(matches: pd.DataFrame) -> "pd.Series[bool]":
+    return matches["status"].isin(["failed", "missing"])
+
+
+def _unranked(matches: pd.DataFrame) -> "pd.Series[bool]":
+    """The rows of the agents that must be set aside, worst first, to leave each game complete."""
+    unranked = pd.Series(False, matches.index)
+    for game, rows in matches[is_unfinished(matches)].groupby("game"):
+        while len(rows):
+            agent = rows.groupby("agent").size().idxmax()
+            unranked |= (matches["game"] == game) & (matches["agent"] == agent)
+            rows = rows[~rows["seating"].isin(rows.loc[rows["agent"] == agent, "seating"])]
+    return unranked
+
+
 def _judged(matches: pd.DataFrame, epsilon: float) -> pd.DataFrame:
-    played = matches[matches["status"] == "ok"]
+    is_copy = matches["deterministic"] & (matches["seed"] > 0)
+    played = matches[(matches["status"] == "ok") & ~is_copy]
     return played.assign(
+        died_at=played["died_at"].astype(float),
         trapped=is_trapped(played["value_lost"].to_numpy(), epsilon),
         uninformative=is_uninformative(played["random_gap"].to_numpy(), epsilon),
         **{verdict: played["verdict"] == verdict for verdict in VERDICTS},

@@ -3,8 +3,9 @@
 import numpy as np
 
 from tourney.core.arrays import Floats, Ints, Records, cell
+from tourney.core.contracts import ENDED
 from tourney.core.jit import entry
-from tourney.measure.score import CURVE, settled
+from tourney.measure.score import BLANK, settled
 from tourney.measure.windows import Windows
 from tourney.measure.yardstick import GAP, OPTIMAL_VALUE, RANDOM_GAP, Yardstick
 from tourney.play.loop import Trace
@@ -15,11 +16,12 @@ PAYOFF = 3  # after the yardstick's figures
 class Tally:
     """One seat's payoffs, and its yardstick's figures at the histories that it meets."""
 
-    def __init__(self, yardstick: Yardstick, batch_ends: Ints) -> None:
+    def __init__(self, yardstick: Yardstick, batch_ends: Ints, state: int = 0) -> None:
         self.sums = np.zeros((len(batch_ends), 4))
         self._yardstick, self._batch_ends = yardstick, batch_ends
         self._steps = 0
-        self._state = cell()
+        self._start, self._state = state, cell(state)
+        self._ended = False
 
     def add(self, trace: Trace) -> None:
         stick = self._yardstick
@@ -34,22 +36,27 @@ class Tally:
             self.sums,
         )
         self._steps += len(trace.outcomes)
+        self._ended = trace.outcomes[-1] == ENDED
 
     def curve(self, windows: Windows) -> Records:
         """The figures at each checkpoint, once the windows' batches are all filled."""
         stick, means = self._yardstick, windows.means(self.sums)
+        if self._ended:  # the dead are paid 0, and have no gap
+            means[windows.checkpoints >= self._steps, :PAYOFF] = np.nan
         gap = means[:, GAP]
         margin = np.zeros_like(gap)
         if not stick.knows_policy:
             sampling = np.fmin(windows.margins(self.sums[:, GAP], gap), np.inf)  # NaN: unbounded
             margin = sampling + stick.gamma / ((1 - stick.gamma) * windows.lengths)
         gaps = np.array([gap, gap - margin, gap + margin, means[:, RANDOM_GAP]]).clip(0, 1)
-        curve = np.empty(len(means), CURVE)
+        curve = np.full(len(means), BLANK)
         curve["steps"] = windows.checkpoints
         curve["mean_payoff"] = self.sums[:, PAYOFF].cumsum()[windows.last_batch] / curve["steps"]
         curve["final_payoff"] = means[:, PAYOFF]
         curve["gap"], curve["gap_low"], curve["gap_high"], curve["random_gap"] = settled(gaps)
-        curve["value_lost"] = settled(stick.at_start[OPTIMAL_VALUE] - means[:, OPTIMAL_VALUE])
+        curve["value_lost"] = settled(
+            stick.figures[self._start, 0, OPTIMAL_VALUE] - means[:, OPTIMAL_VALUE]
+        )
         return curve
 
 
@@ -76,11 +83,12 @@ def _add(
         value, random_gap = sums[batch, OPTIMAL_VALUE], sums[batch, RANDOM_GAP]
         for step in range(np.uint64(start), np.uint64(end)):
             action, outcome = np.uint64(chosen[step, seat]), np.uint64(outcomes[step])
-            payoff += payoffs[outcome, seat]
             gap += figures[state, action, GAP]
             value += figures[state, action, OPTIMAL_VALUE]
             random_gap += figures[state, action, RANDOM_GAP]
-            state = np.uint64(successor[state, outcome])
+            if outcomes[step] != ENDED:
+                payoff += payoffs[outcome, seat]
+                state = np.uint64(successor[state, outcome])
         sums[batch, PAYOFF], sums[batch, GAP] = payoff, gap
         sums[batch, OPTIMAL_VALUE], sums[batch, RANDOM_GAP] = value, random_gap
         start = end

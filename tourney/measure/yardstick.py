@@ -1,4 +1,4 @@
-"""The exact best-response gap V*(h) − V^π(h) of a seat whose opponents are all automata.
+"""The exact best-response gap V*(h) − V^π(h) of a seat in a known finite machine.
 
 If the seat holds an automaton too, V^π is solved and the gap is known at every history.
 Otherwise let δ = V*(h) − Q*(h, a) for the action chosen. The gap is E Σ γ^k δ(t + k), so over a
@@ -13,7 +13,10 @@ import numpy as np
 
 from tourney.core.arrays import Floats, Ints
 from tourney.games.automata import Automaton
-from tourney.games.machine import JointAutomaton
+from tourney.games.environments.base import Environment, FiniteEnvironment
+from tourney.games.environments.shadows import ShadowEnvironment
+from tourney.games.joint import JointAutomaton
+from tourney.games.machine import Machine
 from tourney.games.stage import StageGame
 from tourney.planning.dynamic import optimal_values, policy_values
 
@@ -22,7 +25,7 @@ GAP, OPTIMAL_VALUE, RANDOM_GAP = range(3)
 
 @dataclass(frozen=True, eq=False)
 class Yardstick:
-    """Tables against which one seat's play is measured. Outcomes move it from state 0 on."""
+    """Tables against which one seat's play is measured."""
 
     seat: int
     gamma: float
@@ -31,17 +34,12 @@ class Yardstick:
     figures: Floats  # (states, action chosen, 3): the gap or δ / (1 − γ), V*, uniform play's gap
     knows_policy: bool
 
-    @property
-    def at_start(self) -> Floats:
-        return np.asarray(self.figures[0, 0])
-
-    @property
-    def knows_environment(self) -> bool:
-        """If not, the figures are NaN."""
-        return not np.isnan(self.at_start[GAP])
+    def knows(self, state: int) -> bool:
+        """Whether the environment is known from this state on. If not, the figures are NaN."""
+        return not np.isnan(self.figures[state, 0, GAP])
 
 
-def yardsticks(
+def game_yardsticks(
     game: StageGame, automata: Mapping[int, Automaton], gamma: float, noise: float
 ) -> list[Yardstick]:
     """One for each seat, given the seats that hold automata."""
@@ -50,7 +48,8 @@ def yardsticks(
     sticks = []
     for seat in range(game.n_seats):
         if joint and learners <= {seat}:
-            successor, figures = joint.successor, _figures(joint, seat, gamma, not learners)
+            policy = None if learners else joint.policy_of(seat)
+            successor, figures = joint.successor, _figures(joint.facing(seat), gamma, policy)
         else:
             successor = np.zeros((1, len(game.outcome_payoffs)), np.int64)
             figures = np.full((1, game.shape[seat], 3), np.nan)
@@ -60,8 +59,22 @@ def yardsticks(
     return sticks
 
 
-def _figures(joint: JointAutomaton, seat: int, gamma: float, knows_policy: bool) -> Floats:
-    machine = joint.facing(seat)
+def environment_yardstick(environment: Environment, gamma: float) -> Yardstick:
+    """Its states are those of the environment's world."""
+    if isinstance(environment, ShadowEnvironment):
+        # Only heaven is known without asking the shadow.
+        figures = np.full((2, 2, 3), np.nan)
+        figures[1] = 0, 1, 0
+        successor = np.array([[0, 1, 0, 1], [1, 1, 1, 1]]) * environment.has_heaven
+    else:
+        assert isinstance(environment, FiniteEnvironment)
+        machine = environment.tables.truth
+        figures = _figures(machine, gamma, None)
+        successor = np.broadcast_to(machine.successor.ravel(), (len(figures), machine.chance.size))
+    return Yardstick(0, gamma, environment.payoffs, successor, figures, knows_policy=False)
+
+
+def _figures(machine: Machine, gamma: float, policy: Floats | None) -> Floats:
     v, q = optimal_values(machine, gamma)
 
     def gap_of(policy: Floats) -> Floats:
@@ -70,8 +83,5 @@ def _figures(joint: JointAutomaton, seat: int, gamma: float, knows_policy: bool)
     figures = np.empty((*q.shape, 3))
     figures[..., OPTIMAL_VALUE] = v[:, np.newaxis]
     figures[..., RANDOM_GAP] = gap_of(np.full(q.shape, 1 / q.shape[1]))
-    if knows_policy:
-        figures[..., GAP] = gap_of(joint.policy_of(seat))
-    else:
-        figures[..., GAP] = (v[:, np.newaxis] - q) / (1 - gamma)
+    figures[..., GAP] = (v[:, np.newaxis] - q) / (1 - gamma) if policy is None else gap_of(policy)
     return figures

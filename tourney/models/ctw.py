@@ -8,6 +8,7 @@ node whose prior odds of stopping are 2^j − 1; and a chain that never branches
 estimator. A tree thus has two nodes for each distinct context, however deep it is.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +31,7 @@ _NODES, _TAILS, _JOURNAL, _PATH = range(4)  # positions in `used`
 class ContextTrees(NamedTuple):
     """Several trees in one pool. A context is an array of words, with its newest bit lowest.
 
-    Each bit takes `predict`, then `learn`. `commit` keeps the changes and `rewind` undoes them.
+    Each bit takes `predict`, then `learn`. `commit` keeps changes; `undo` returns to a `mark`.
     """
 
     nodes: Records  # the roots come first
@@ -40,7 +41,6 @@ class ContextTrees(NamedTuple):
     journalled: Words  # where each of those belongs
     chances: Floats  # (path, 2) of a 1 at each branch of the last path: if it stops, if it splits
     used: Ints  # (4,) nodes, tails, journal entries, and where the last path starts among those
-    committed: Ints  # (2,) nodes and tails
     room: int  # the most bits between one commit and the next
 
     @classmethod
@@ -57,7 +57,6 @@ class ContextTrees(NamedTuple):
             np.zeros(room * longest, np.uint64),
             np.zeros((longest, 2)),
             np.array([trees, trees, 0, 0], np.int64),
-            np.array([trees, trees], np.int64),
             room,
         ).grown()
 
@@ -77,14 +76,10 @@ class ContextTrees(NamedTuple):
         self.used[_PATH], self.used[_JOURNAL] = start, end + 1
         chance = _kt(self.nodes[self.journalled[np.uint64(end)]])
         for level in range(end - start - 1, -1, -1):
-            at = np.uint64(start + level)
-            node = self.nodes[self.journalled[at]]
-            above = self.journal[at - np.uint64(1)]["depth"] if level else -1
+            node = self.nodes[self.journalled[np.uint64(start + level)]]
             here = _kt(node)
             self.chances[np.uint64(level), 0], self.chances[np.uint64(level), 1] = here, chance
-            chance = mixed(
-                (_POWERS[np.uint64(node["depth"] - above)] - 1) * node["odds"], here, chance
-            )
+            chance = mixed(_chain_odds(self, node, start + level, start), here, chance)
         return chance
 
     @method
@@ -99,15 +94,30 @@ class ContextTrees(NamedTuple):
         self.nodes[self.journalled[np.uint64(end)]]["counts"][np.uint64(bit)] += 1
 
     @method
-    def commit(self) -> None:
-        self.committed[_NODES], self.committed[_TAILS] = self.used[_NODES], self.used[_TAILS]
-        self.used[_JOURNAL] = self.used[_PATH] = 0
+    def uncertainty(self) -> float:
+        """The last prediction's expected entropy, if the true tree and leaves were known."""
+        start, end = self.used[_PATH], self.used[_JOURNAL] - 1
+        bits = _mean_entropy(self.nodes[self.journalled[end]])
+        for at in range(end - 1, start - 1, -1):
+            node = self.nodes[self.journalled[at]]
+            bits = mixed(_chain_odds(self, node, at, start), _mean_entropy(node), bits)
+        return bits
 
     @method
-    def rewind(self) -> None:
-        for entry in range(self.used[_JOURNAL] - 1, -1, -1):
+    def mark(self, place: Ints) -> None:
+        """Note in `place` how far to undo."""
+        place[_NODES], place[_TAILS] = self.used[_NODES], self.used[_TAILS]
+        place[_JOURNAL] = self.used[_JOURNAL]
+
+    @method
+    def undo(self, place: Ints) -> None:
+        for entry in range(self.used[_JOURNAL] - 1, place[_JOURNAL] - 1, -1):
             self.nodes[self.journalled[np.uint64(entry)]] = self.journal[np.uint64(entry)]
-        self.used[_NODES], self.used[_TAILS] = self.committed[_NODES], self.committed[_TAILS]
+        self.used[_NODES], self.used[_TAILS] = place[_NODES], place[_TAILS]
+        self.used[_JOURNAL] = self.used[_PATH] = place[_JOURNAL]
+
+    @method
+    def commit(self) -> None:
         self.used[_JOURNAL] = self.used[_PATH] = 0
 
 
@@ -126,6 +136,31 @@ def push(context: Words, bits: int, count: int) -> None:
 def _kt(node: Any) -> float:
     zeros, ones = float(node["counts"][0]), float(node["counts"][1])
     return (ones + 0.5) / (zeros + ones + 1)
+
+
+@kernel
+def _chain_odds(trees: ContextTrees, node: Any, entry: int, start: int) -> float:
+    """The odds of stopping at a branch of the last path, or in the chain just above it."""
+    above = trees.journal[np.uint64(entry - 1)]["depth"] if entry > start else -1
+    return float((_POWERS[np.uint64(node["depth"] - above)] - 1) * node["odds"])
+
+
+@kernel
+def _mean_entropy(node: Any) -> float:
+    """E H(θ) in bits, for θ from the KT posterior Beta(ones + ½, zeros + ½)."""
+    a, b = node["counts"][0] + 0.5, node["counts"][1] + 0.5
+    nats = _digamma(a + b + 1) - (a * _digamma(a + 1) + b * _digamma(b + 1)) / (a + b)
+    return float(nats / math.log(2))
+
+
+@kernel
+def _digamma(x: float) -> float:
+    shift = 0.0
+    while x < 8:
+        shift, x = shift + 1 / x, x + 1
+    square = 1 / (x * x)
+    series = square * (1 / 12 - square * (1 / 120 - square * (1 / 252 - square / 240)))
+    return math.log(x) - 0.5 / x - series - shift
 
 
 @kernel

@@ -7,79 +7,111 @@ A reward is a function of the action and the percept, so it takes no bits: the m
 each one that it has seen, and expects the best of those that it has not.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from tourney.core.arrays import Floats, Words
+from tourney.core.arrays import Floats, Ints, Words, cell
 from tourney.core.jit import kernel, method
 from tourney.core.streams import Stream, uniform
 from tourney.models.ctw import ContextTrees, push
+from tourney.models.protocol import NO_KEY, Needs, all_percepts
+
+_TO_BE_DRAWN = -1
 
 
 def bits_for(values: int) -> int:
     return (values - 1).bit_length()
 
 
+def usual_depth(n_actions: int, n_percepts: int) -> int:
+    """Context bits for the present action and the two steps before it."""
+    return 3 * bits_for(n_actions) + 2 * bits_for(n_percepts)
+
+
 class FactoredCTW(NamedTuple):
-    """A `planning.uct.Model`."""
+    """A `Model`. The bits that a step tells are its mutual information with the true trees."""
 
     trees: ContextTrees
-    context: Words
-    real_context: Words  # without what has been imagined
+    contexts: Words  # (lookahead + 1, words) the real one, then one for each imagined step
+    marks: Ints  # (lookahead + 1, 3) how to undo each imagined step
+    depth: Ints  # (1,)
     rewards: Floats  # (actions, percepts)
+    gained: Floats  # (1,) the bits that the real steps were expected to tell
     action_bits: int
+    counts_information: int
 
     @classmethod
-    def empty(cls, n_actions: int, n_percepts: int, depth: int, lookahead: int) -> "FactoredCTW":
+    def empty(
+        cls, n_actions: int, n_percepts: int, depth: int, lookahead: int, informed: bool = False
+    ) -> "FactoredCTW":
         """A model that can imagine `lookahead` steps between rewinds."""
         bits = bits_for(n_percepts)
         trees = ContextTrees.empty([depth + bit for bit in range(bits)], room=lookahead * bits)
-        context = np.zeros(trees.tails.shape[1], np.uint64)
-        rewards = np.ones((n_actions, n_percepts))
-        return cls(trees, context, context.copy(), rewards, bits_for(n_actions))
+        contexts = np.zeros((lookahead + 1, trees.tails.shape[1]), np.uint64)
+        marks, rewards = np.zeros((lookahead + 1, 3), np.int64), np.ones((n_actions, n_percepts))
+        return cls(
+            trees, contexts, marks, cell(), rewards, np.zeros(1), bits_for(n_actions), int(informed)
+        )
+
+    @property
+    def width(self) -> int:
+        return int(self.rewards.shape[1])
+
+    def information(self) -> float:
+        return float(self.gained[0]) if self.counts_information else math.nan
 
     @method
     def update(self, action: int, percept: int, reward: float) -> float:
-        """Learn from a real step. Returns the chance that the model gave to its percept."""
         self.rewards[action, percept] = reward
-        push(self.context, action, self.action_bits)
-        likelihood, bits = 1.0, len(self.trees.depths)
-        for tree in range(bits):
-            place = bits - 1 - tree
-            bit = (percept >> place) & 1
-            if _can_be_one(self, percept >> (place + 1), place):
-                likelihood *= abs(1 - bit - self.trees.predict(tree, self.context))
-                self.trees.learn(bit)
-            push(self.context, bit, 1)
+        chance, bits = self.advance(action, percept, Needs(self.counts_information > 0, True))
+        self.gained[0] += bits
         self.trees.commit()
-        for word in range(len(self.context)):
-            self.real_context[word] = self.context[word]
-        return likelihood
+        for word in range(self.contexts.shape[1]):
+            self.contexts[0, word] = self.contexts[1, word]
+        self.depth[0] = 0
+        return chance
 
     @method
-    def imagine(self, stream: Stream, action: int, is_last: bool) -> int:
-        push(self.context, action, self.action_bits)
-        percept, bits = 0, len(self.trees.depths)
-        for tree in range(bits):
-            bit = 0
-            if _can_be_one(self, percept, bits - 1 - tree):
-                bit = int(uniform(stream) < self.trees.predict(tree, self.context))
-                if not is_last:  # each tree is asked once a step, so nothing would read this
-                    self.trees.learn(bit)
-            push(self.context, bit, 1)
-            percept = 2 * percept + bit
-        return percept
+    def prepare(self) -> None:
+        pass
+
+    @method
+    def candidates(self, action: int, percepts: Ints) -> int:
+        return all_percepts(percepts, self.rewards.shape[1])
+
+    @method
+    def advance(self, action: int, percept: int, needs: Needs) -> tuple[float, float]:
+        _, chance, bits = _spell(self, self.contexts[0], action, percept, needs)
+        return chance, bits
+
+    @method
+    def imagine(self, stream: Stream, action: int, needs: Needs) -> tuple[int, float, float]:
+        return _spell(self, stream, action, _TO_BE_DRAWN, needs)
+
+    @method
+    def retreat(self) -> None:
+        self.depth[0] -= 1
+        self.trees.undo(self.marks[self.depth[0]])
+
+    @method
+    def rewind(self) -> None:
+        if self.depth[0]:
+            self.depth[0] = 0
+            self.trees.undo(self.marks[0])
 
     @method
     def reward_for(self, action: int, percept: int) -> float:
         return float(self.rewards[action, percept])
 
     @method
-    def rewind(self) -> None:
-        self.trees.rewind()
-        for word in range(len(self.context)):
-            self.context[word] = self.real_context[word]
+    def key(self) -> np.uint64:
+        return NO_KEY
+
+    @method
+    def effort(self) -> int:
+        return 4 + 24 * len(self.trees.depths)
 
     @method
     def is_full(self) -> bool:
@@ -87,6 +119,35 @@ class FactoredCTW(NamedTuple):
 
     def grown(self) -> "FactoredCTW":
         return self._replace(trees=self.trees.grown())
+
+
+@kernel
+def _spell(
+    model: FactoredCTW, stream: Stream, action: int, given: int, needs: Needs
+) -> tuple[int, float, float]:
+    """Advance by a percept, bit by bit. `stream` is used only if the percept is to be drawn."""
+    trees, depth = model.trees, np.uint64(model.depth[0])
+    trees.mark(model.marks[depth])
+    model.depth[0] += 1
+    context = model.contexts[depth + np.uint64(1)]
+    for word in range(len(context)):
+        context[word] = model.contexts[depth, word]
+    push(context, action, model.action_bits)
+    percept, chance, information, bits = 0, 1.0, 0.0, len(trees.depths)
+    for tree in range(bits):
+        bit, place = 0, bits - 1 - tree
+        if _can_be_one(model, percept, place):
+            one = trees.predict(tree, context)
+            bit = int(uniform(stream) < one) if given == _TO_BE_DRAWN else (given >> place) & 1
+            chance *= abs(1 - bit - one)
+            if needs.information:
+                entropy = -one * math.log2(one) - (1 - one) * math.log2(1 - one)
+                information += max(entropy - trees.uncertainty(), 0.0)
+            if needs.next_step:  # each tree is asked once a step
+                trees.learn(bit)
+        push(context, bit, 1)
+        percept = 2 * percept + bit
+    return percept, chance, information
 
 
 @kernel

@@ -49,6 +49,14 @@ class Index(NamedTuple):
 
 
 @kernel
+def stir(key: np.uint64, word: np.uint64) -> np.uint64:
+    """A hash of a hash and one more word."""
+    product = (key ^ word) * _GOLDEN
+    product = (product ^ (product >> np.uint64(32))) * _GOLDEN
+    return product ^ (product >> np.uint64(29))
+
+
+@kernel
 def _slot(slots: Words, key: np.uint64) -> np.uint64:
     """Where `key` is, or else where it belongs."""
     mask = np.uint64(len(slots) - 1)

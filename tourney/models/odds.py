@@ -1,27 +1,28 @@
-"""The one number that weights a node of a context tree.
+"""Odds that neither underflow nor overflow, without logarithms.
 
-A node's `odds` are β = P(its data | stop here) / P(its data | split). Keeping this ratio in place
-of two log-probabilities makes an update one multiplication. Where splitting helps, β falls
-exponentially and would underflow, so `scale` counts the factors of 2⁻⁴⁰⁰ taken out of it. While
-scale > 0 the stored odds are as negligible as the true ones, and predictions can ignore it.
+A context-tree node keeps β = P(its data | stop here) / P(its data | split), and a hypothesis its
+posterior weight, so that an update is one multiplication. Both can move exponentially, so `scale`
+counts the factors of 2⁴⁰⁰ taken out. While scale ≠ 0 the stored odds are as negligible, or as
+overwhelming, as the true ones, and predictions can ignore it.
 """
 
 from typing import Any
 
 from tourney.core.jit import kernel
 
-_FACTOR = 2.0**-400
+FACTOR = 2.0**400
 
 
 @kernel
 def reweigh(node: Any, likelihood_ratio: float) -> None:
     odds = node["odds"] * likelihood_ratio
-    if odds < _FACTOR * _FACTOR:
-        odds /= _FACTOR
-        node["scale"] += 1
-    elif node["scale"] > 0 and odds > _FACTOR:
-        odds *= _FACTOR
-        node["scale"] -= 1
+    if node["scale"] != 0 or not 1 / FACTOR < odds < FACTOR:
+        scale = node["scale"]
+        if odds < (FACTOR if scale > 0 else 1 / (FACTOR * FACTOR)):
+            odds, scale = odds * FACTOR, scale - 1
+        elif odds > (1 / FACTOR if scale < 0 else FACTOR * FACTOR):
+            odds, scale = odds / FACTOR, scale + 1
+        node["scale"] = scale
     node["odds"] = odds
 
 

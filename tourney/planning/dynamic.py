@@ -2,8 +2,9 @@
 
     Q(s, a) = Σ_b P(b carried out | a) Σ_e chance(s, b, e) [(1 − γ) r(s, b, e) + γ V(s′)]
 
-V is max_a Q for the optimal value and Σ_a π(a | s) Q for a policy's. Rewards lie in [0, 1], so
-k sweeps from V = 0 leave an error of at most γ^k.
+Whatever the chances lack is worth the machine's `afterlife`. V is max_a Q for the optimal value
+and Σ_a π(a | s) Q for a policy's. Rewards lie in [0, 1], so k sweeps from V = 0 leave an error
+of at most γ^k.
 """
 
 from typing import NamedTuple
@@ -38,6 +39,21 @@ def policy_values(machine: Machine, gamma: float, policy: Floats) -> Values:
     return values
 
 
+def best_reward_rate(machine: Machine) -> tuple[float, float]:
+    """Bounds on the best long-run reward a step, by relative value iteration.
+
+    They meet if the machine never ends and every mistake can be made good.
+    """
+    bias = np.zeros(len(machine.chance))
+    for _ in range(20_000):
+        worth = (machine.chance * (machine.reward + bias[machine.successor])).sum(axis=2)
+        rise = worth.max(axis=1) - bias
+        if np.ptp(rise) < 1e-10:
+            break
+        bias += rise / 2  # a half step, so that periodic machines settle too
+    return float(rise.min()), float(rise.max())
+
+
 @entry
 def _iterate(machine: Machine, gamma: float, policy: Floats, sweeps: int, values: Values) -> None:
     v, q = values
@@ -45,7 +61,7 @@ def _iterate(machine: Machine, gamma: float, policy: Floats, sweeps: int, values
         changed = False
         for state in range(len(v)):
             _back_up(machine, gamma, state, values)
-            value = 0.0
+            value = 0.0 if len(policy) else -np.inf
             for action in range(q.shape[1]):
                 if len(policy):
                     value += policy[state, action] * q[state, action]
@@ -59,13 +75,13 @@ def _iterate(machine: Machine, gamma: float, policy: Floats, sweeps: int, values
 
 @kernel
 def _back_up(machine: Machine, gamma: float, state: int, values: Values) -> None:
-    _, n_actions, n_percepts = machine.chance.shape
+    _, n_actions, branches = machine.chance.shape
     v, q = values
     total = 0.0
     for action in range(n_actions):
-        expected = 0.0
-        for percept in range(n_percepts):
-            at = state, action, percept
+        expected = (1 - machine.survival[state, action]) * machine.afterlife
+        for branch in range(branches):
+            at = state, action, branch
             worth = (1 - gamma) * machine.reward[at] + gamma * v[machine.successor[at]]
             expected += machine.chance[at] * worth
         q[state, action] = expected

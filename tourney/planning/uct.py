@@ -6,28 +6,20 @@ values information as a Bayesian agent should; it is rewound after every simulat
 """
 
 import math
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from tourney.core.arrays import Floats, Records
-from tourney.core.jit import kernel, method
-from tourney.core.streams import Stream, below, best
+from tourney.core.contracts import ENDED
+from tourney.core.jit import kernel, method, routine
+from tourney.core.streams import Stream, below, uniform
+from tourney.models.protocol import Model, Needs
+from tourney.planning.objectives import Objective
 
 _HISTORY = np.dtype([("visits", "u4"), ("percept", "u4"), ("sibling", "u4")], align=True)
 _CHOICE = np.dtype([("mean", "f8"), ("doubt", "f8"), ("visits", "u4"), ("child", "u4")])
-_STEP = np.dtype([("history", "u4"), ("action", "u4"), ("reward", "f8")])
-
-
-class Model(Protocol):
-    def imagine(self, stream: Stream, action: int, is_last: bool) -> int:
-        """Draw the percept that follows `action`, and learn from it unless a rewind comes next."""
-
-    def reward_for(self, action: int, percept: int) -> float:
-        """In [0, 1]."""
-
-    def rewind(self) -> None:
-        """Forget all that was imagined."""
+_STEP = np.dtype([("history", "u4"), ("action", "u4"), ("worth", "f8")])
 
 
 class RhoUCT(NamedTuple):
@@ -35,58 +27,80 @@ class RhoUCT(NamedTuple):
 
     histories: Records  # (simulations + 1,)
     choices: Records  # (simulations + 1, actions); `doubt` is 1/√visits
-    line: Records  # (horizon,) the simulation under way
+    line: Records  # (lookahead,) the simulation under way
     bonus: Floats  # (simulations + 1,) C √(ln visits)
-    reach: Floats  # (horizon,) the greatest return from each depth on
-    q: Floats  # (actions,) the root's values, or −1 for an action never tried
-    gamma: float
+    q: Floats  # (actions,) the root's values; −∞ for an action never tried
 
     @classmethod
-    def empty(
-        cls, n_actions: int, gamma: float, horizon: int, simulations: int, ucb: float
-    ) -> "RhoUCT":
+    def empty(cls, n_actions: int, lookahead: int, simulations: int, ucb: float) -> "RhoUCT":
         return cls(
             np.zeros(simulations + 1, _HISTORY),
             np.zeros((simulations + 1, n_actions), _CHOICE),
-            np.zeros(horizon, _STEP),
+            np.zeros(lookahead, _STEP),
             ucb * np.sqrt(np.log(np.arange(simulations + 1).clip(1))),
-            1 - gamma ** np.arange(horizon, 0, -1),
             np.zeros(n_actions),
-            gamma,
         )
 
     @method
-    def plan(self, model: Model, stream: Stream) -> int:
-        _clear(self, np.uint64(0))
-        for simulation in range(1, len(self.histories)):
-            in_tree = _simulate(self, model, stream, np.uint64(simulation))
-            model.rewind()
-            _back_up(self, in_tree)
-        for action in range(len(self.q)):
-            choice = self.choices[0, action]
-            self.q[action] = choice["mean"] if choice["visits"] else -1.0
-        return best(stream, self.q)
+    def evaluate(self, model: Model, objective: Objective, stream: Stream, horizon: int) -> None:
+        """Fill `q`."""
+        _search(self, model, objective, stream, horizon)
+
+
+@routine
+def _search(
+    search: RhoUCT, model: Model, objective: Objective, stream: Stream, horizon: int
+) -> None:
+    objective.schedule.reach(horizon)
+    _clear(search, np.uint64(0))
+    # The bonus is scaled to the range of a gain: if that is unknown, to the range seen so far.
+    span, lowest, highest = 1.0, np.inf, -np.inf
+    for simulation in range(1, len(search.histories)):
+        value = _simulate(search, model, objective, stream, horizon, span, np.uint64(simulation))
+        model.rewind()
+        if not objective.is_bounded():
+            lowest, highest = min(lowest, value), max(highest, value)
+            span = max(highest - lowest, 1e-12) / objective.schedule.rest[0]
+    for action in range(len(search.q)):
+        choice = search.choices[0, action]
+        # The speck of noise breaks ties at random.
+        search.q[action] = choice["mean"] + 1e-9 * uniform(stream) if choice["visits"] else -np.inf
 
 
 @kernel
-def _simulate(search: RhoUCT, model: Model, stream: Stream, spare: np.uint64) -> int:
-    """Imagine one line of play. Returns how many of its actions were chosen inside the tree."""
-    horizon = len(search.line)
-    history, in_tree = np.uint64(0), horizon
+def _simulate(
+    search: RhoUCT,
+    model: Model,
+    objective: Objective,
+    stream: Stream,
+    horizon: int,
+    span: float,
+    spare: np.uint64,
+) -> float:
+    """Imagine one line of play, and credit its value to the choices that it made in the tree."""
+    schedule = objective.schedule
+    history, in_tree, length, earned = np.uint64(0), horizon, horizon, 0.0
     for depth in range(horizon):
         if depth < in_tree:
-            action = _select(search, stream, history, search.reach[depth])
+            action = _select(search, stream, history, span * schedule.rest[depth])
         else:
             action = below(stream, len(search.q))
-        percept = model.imagine(stream, action, depth == horizon - 1)
+        needs = Needs(objective.is_informed(), depth < horizon - 1)
+        percept, chance, bits = model.imagine(stream, action, needs)
         step = search.line[depth]
         step["history"], step["action"] = history, action
-        step["reward"] = model.reward_for(action, percept)
+        if percept == ENDED:
+            step["worth"], length = objective.ending(depth, action, earned), depth + 1
+            break
+        gain = objective.gain(
+            depth, action, percept, model.reward_for(action, percept), chance, bits
+        )
+        step["worth"], earned = schedule.now[depth] * gain, objective.carry(depth, earned, gain)
         if depth + 1 < in_tree:
             history = _follow(search, history, action, percept, spare)
             if history == spare:
                 in_tree = depth + 1
-    return in_tree
+    return _back_up(search, schedule.later, length, in_tree)
 
 
 @kernel
@@ -101,7 +115,7 @@ def _select(search: RhoUCT, stream: Stream, history: np.uint64, reach: float) ->
                     return action
                 skip -= 1
     bonus = reach * search.bonus[np.uint64(visits)]
-    winner, highest = 0, -1.0
+    winner, highest = 0, -np.inf
     for action in range(n_actions):
         choice = search.choices[history, action]
         bound = choice["mean"] + bonus * choice["doubt"]
@@ -136,11 +150,11 @@ def _clear(search: RhoUCT, history: np.uint64) -> None:
 
 
 @kernel
-def _back_up(search: RhoUCT, in_tree: int) -> None:
+def _back_up(search: RhoUCT, later: Floats, length: int, in_tree: int) -> float:
     value = 0.0
-    for depth in range(len(search.line) - 1, -1, -1):
+    for depth in range(length - 1, -1, -1):
         step = search.line[np.uint64(depth)]
-        value = (1 - search.gamma) * step["reward"] + search.gamma * value
+        value = step["worth"] + later[np.uint64(depth)] * value
         if depth < in_tree:
             search.histories[step["history"]]["visits"] += 1
             choice = search.choices[step["history"], step["action"]]
@@ -148,3 +162,4 @@ def _back_up(search: RhoUCT, in_tree: int) -> None:
             share = 1 / float(choice["visits"])
             choice["mean"] += (value - choice["mean"]) * share
             choice["doubt"] = math.sqrt(share)
+    return value

@@ -1,28 +1,34 @@
 """Turns agents and worlds into the addresses that the loop calls."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, cast
 
-from tourney.core.contracts import Agent, World
+import numpy as np
+
+from tourney.core.arrays import Ints
+from tourney.core.contracts import Agent, Growing, World
 from tourney.core.jit import method
 from tourney.core.native import ask_python, is_method, tell_python
 from tourney.core.pinned import Pinned
 
 
-class BoundAgent:
-    """Valid while it lives, and only for this very agent: bind a clone or a grown one anew."""
+class BoundAgents:
+    """Valid while it lives, and only for these very agents: bind clones or grown ones anew."""
 
-    def __init__(self, agent: Agent) -> None:
+    def __init__(self, agents: Sequence[Agent]) -> None:
+        self._kept: list[object] = []  # whatever an address points into
+        self.addresses: Ints = np.array([*map(self._bind, agents)], np.int64)
+
+    def _bind(self, agent: Agent) -> tuple[int, int, int]:
         state: Any = agent
         if not is_compiled(agent):
-            self._methods = agent.act, agent.observe  # keeps their ids valid
-            state = _PythonAgent(*map(id, self._methods))
-        self._pinned = Pinned(state)
+            methods = agent.act, agent.observe
+            self._kept.append(methods)
+            state = _PythonAgent(*map(id, methods))
+        pinned = Pinned(state)
+        self._kept.append(pinned)
         observe = _observe_and_ask_for_room if hasattr(state, "is_full") else _observe
-        self.addresses = (
-            self._pinned.address,
-            self._pinned.function(_act),
-            self._pinned.function(observe, int, int, float),
-        )
+        return pinned.address, pinned.function(_act), pinned.function(observe, int, int, float)
 
 
 class BoundWorld:
@@ -34,6 +40,14 @@ class BoundWorld:
 
 def is_compiled(agent: Agent) -> bool:
     return is_method(getattr(type(agent), "act", None))
+
+
+def is_full(agent: Agent) -> bool:
+    return is_compiled(agent) and hasattr(agent, "is_full") and agent.is_full()
+
+
+def with_room(agent: Agent) -> Agent:
+    return cast(Growing, agent).grown() if is_full(agent) else agent
 
 
 class _PythonAgent(NamedTuple):

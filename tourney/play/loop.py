@@ -2,14 +2,17 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from tourney.core.arrays import Floats, Ints
-from tourney.core.jit import entry
+from tourney.core.contracts import ENDED
+from tourney.core.jit import entry, kernel
 from tourney.core.native import call
 from tourney.core.streams import Stream
 from tourney.games.noise import carried_out
 
 STATE, ACT, OBSERVE = range(3)  # the addresses in a row of `agents`
-ILLEGAL = -1  # the outcome of a step that an illegal action ended
+ILLEGAL = -2  # the outcome of a step that an illegal action ended
 
 
 class Trace(NamedTuple):
@@ -24,16 +27,16 @@ def play_steps(
     world_state: int,
     world_step: int,
     n_actions: Ints,
+    actions: Ints,
     percepts: Ints,
     rewards: Floats,
     noise: float,
     noise_stream: Stream,
-    played: Ints,
     agents: Ints,
     chosen: Ints,
     outcomes: Ints,
 ) -> int:
-    """Fill `chosen` and `outcomes`, stopping early if an agent needs room. Returns the steps."""
+    """Fill `chosen` and `outcomes`, or stop at the end or for room. Returns the steps."""
     for step in range(len(outcomes)):
         joint_action = 0
         for seat in range(len(agents)):
@@ -42,19 +45,30 @@ def play_steps(
             if not 0 <= action < n_actions[seat]:
                 outcomes[step] = ILLEGAL
                 return step + 1
-            played[seat] = carried_out(noise_stream, action, n_actions[seat], noise)
-            joint_action = joint_action * n_actions[seat] + played[seat]
-        outcome = call(world_step, (world_state, joint_action))
-        outcomes[step] = outcome
-        full = 0
-        for seat in range(len(agents)):
-            seen = (
-                agents[seat, STATE],
-                played[seat],
-                percepts[outcome, seat],
-                rewards[outcome, seat],
-            )
-            full |= call(agents[seat, OBSERVE], seen)
-        if full:
+            played = carried_out(noise_stream, action, n_actions[seat], noise)
+            joint_action = joint_action * n_actions[seat] + played
+        outcomes[step] = call(world_step, (world_state, joint_action))
+        if outcomes[step] == ENDED or _tell(actions, percepts, rewards, agents, outcomes[step]):
             return step + 1
     return len(outcomes)
+
+
+@entry
+def tell_steps(actions: Ints, percepts: Ints, rewards: Floats, agents: Ints, outcomes: Ints) -> int:
+    """Show the agents a history that others made, or stop for room. Returns the steps."""
+    for step in range(len(outcomes)):
+        if _tell(actions, percepts, rewards, agents, outcomes[step]):
+            return step + 1
+    return len(outcomes)
+
+
+@kernel
+def _tell(actions: Ints, percepts: Ints, rewards: Floats, agents: Ints, outcome: int) -> int:
+    """Whether any agent now needs room."""
+    full = 0
+    for seat in range(len(agents)):
+        at = np.uint64(outcome), seat
+        full |= call(
+            agents[seat, OBSERVE], (agents[seat, STATE], actions[at], percepts[at], rewards[at])
+        )
+    return int(full)

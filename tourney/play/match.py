@@ -1,15 +1,16 @@
 """A match in progress."""
 
+import bisect
 import functools
 import time
 from collections.abc import Iterator, Sequence
-from typing import cast
 
 import numpy as np
 
-from tourney.core.contracts import Agent, Growing, World
-from tourney.core.streams import Stream
-from tourney.play.binding import BoundAgent, BoundWorld, is_compiled
+from tourney.core.contracts import ENDED, Agent, World
+from tourney.core.streams import Stream, fork, streams
+from tourney.play.binding import BoundAgents, BoundWorld, is_full, with_room
+from tourney.play.interview import told
 from tourney.play.loop import ILLEGAL, Trace, play_steps
 
 # Python gets control back after each stretch, which is when Ctrl-C takes effect.
@@ -36,52 +37,68 @@ class Match:
         self.noise = float(noise)
         self.noise_stream = noise_stream
         self.steps = 0
+        self.has_ended = False
         self.cpu_seconds = 0.0
 
-    def play(self, steps: int) -> Iterator[Trace]:
-        """Play `steps` more steps, yielding them in stretches whose lengths mean nothing."""
+    def play(self, steps: int, pauses: Sequence[int] = ()) -> Iterator[Trace]:
+        """Play `steps` more steps, or to the end, in stretches whose lengths mean nothing.
+
+        A stretch also ends whenever `self.steps` reaches one of the rising `pauses`.
+        """
         world, seats = self.world, len(self.agents)
         bound_world = BoundWorld(world)
-        bound: list[BoundAgent] = []
         loop = functools.partial(
             play_steps,
             *bound_world.addresses,
             world.n_actions,
+            world.actions,
             world.percepts,
             world.rewards,
             self.noise,
             self.noise_stream,
-            np.empty(seats, np.int64),
         )
         loop(_NOTHING, _NOTHING, _NOTHING.ravel())  # compiles or loads it, off the clock
+        bound: BoundAgents | None = None
         end, stretch = self.steps + steps, _FIRST_STRETCH
-        while self.steps < end:
-            if self._make_room() or not bound:
-                bound = [BoundAgent(agent) for agent in self.agents]
-                addresses = np.array([agent.addresses for agent in bound], np.int64)
-            length = min(stretch, end - self.steps)
+        while self.steps < end and not self.has_ended:
+            if any(map(is_full, self.agents)) or not bound:
+                started = time.process_time()
+                self.agents = [*map(with_room, self.agents)]
+                self.cpu_seconds += time.process_time() - started
+                bound = BoundAgents(self.agents)
+            pause = bisect.bisect_right(pauses, self.steps)
+            length = min(self.steps + stretch, end, *pauses[pause : pause + 1]) - self.steps
             chosen, outcomes = np.zeros((length, seats), np.int64), np.empty(length, np.int64)
             started = time.process_time()
-            length = loop(addresses, chosen, outcomes)
+            length = loop(bound.addresses, chosen, outcomes)
             seconds = time.process_time() - started
             self.cpu_seconds += seconds
             self.steps += length
             if outcomes[length - 1] == ILLEGAL:
                 raise self._illegal(chosen[length - 1].tolist())
-            if seconds < _STRETCH_SECONDS:
+            self.has_ended = bool(outcomes[length - 1] == ENDED)
+            if length == stretch and seconds < _STRETCH_SECONDS:
                 stretch = min(4 * stretch, _LONGEST_STRETCH)
             yield Trace(chosen[:length], outcomes[:length])
 
-    def _make_room(self) -> bool:
-        """Grow the agents that are full, and say whether any was."""
-        grew = False
-        for seat, agent in enumerate(self.agents):
-            if is_compiled(agent) and hasattr(agent, "is_full") and agent.is_full():
-                started = time.process_time()
-                self.agents[seat] = cast(Growing, agent).grown()
-                self.cpu_seconds += time.process_time() - started
-                grew = True
-        return grew
+    def begin_with(self, policy: Agent, steps: int) -> None:
+        """Let another policy play the agent's seat first, while the agent looks on."""
+        world, others = self.world, self.agents[1:]
+        # Shadows play along, and the policy's match moves this one's world on.
+        prelude = Match(world, [policy, *others], self.noise, self.noise_stream)
+        self.agents = self.agents[:1]
+        for _, outcomes in prelude.play(steps):
+            self.agents = told(self.agents, world.actions, world.percepts, world.rewards, outcomes)
+        self.agents += prelude.agents[1:]
+        self.has_ended = prelude.has_ended
+
+    def fork(self, key: str) -> "Match":
+        """An independent copy, in which every seat and the world have new luck."""
+        *own, world_stream, noise_stream = streams(key, len(self.agents) + 2)
+        agents = [fork(agent, stream) for agent, stream in zip(self.agents, own, strict=True)]
+        copy = Match(fork(self.world, world_stream), agents, self.noise, noise_stream)
+        copy.has_ended = self.has_ended
+        return copy
 
     def _illegal(self, chosen: list[int]) -> IllegalAction:
         limits = self.world.n_actions.tolist()

@@ -16,6 +16,8 @@ _TEXT = ["game", "agent", "opponent", "reason", "spec"]  # the columns that user
 def check_target(path: Path | None, file_format: str) -> None:
     if path and path.resolve().name == FILE_NAME:
         raise InputError(f"will not write over {path}: that name is for stored results")
+    if path and not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
     if file_format == "parquet" and not path:
         raise InputError("parquet is binary; name a file with --out")
     if file_format == "parquet" and not find_spec("pyarrow"):

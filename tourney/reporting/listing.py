@@ -11,14 +11,14 @@ from tourney.reporting import terminal
 
 
 def print_names(definitions: Mapping[str, type[Definition]]) -> None:
-    rows = [(name, _about(each).splitlines()[0]) for name, each in definitions.items()]
+    rows = [(name, each.summary()) for name, each in definitions.items()]
     terminal.console().print(terminal.table(("Name", "Summary"), rows))
 
 
 def print_definition(definition: type[Definition]) -> None:
     out = terminal.console()
     out.print(definition.name, style="bold")
-    for paragraph in _about(definition).split("\n\n"):
+    for paragraph in (inspect.getdoc(definition) or "").split("\n\n"):
         out.print(" ".join(paragraph.split()))
     if definition.source:
         out.print(f"Source: {definition.source}")
@@ -46,7 +46,3 @@ def print_payoffs(game: StageGame) -> None:
     out = terminal.console()
     out.line()
     out.print(terminal.table(columns, rows))
-
-
-def _about(definition: type[Definition]) -> str:
-    return inspect.getdoc(definition) or ""

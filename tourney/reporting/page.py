@@ -4,22 +4,29 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
 
-from tourney.measure.standings import PAIRING, pairings, standings
+from tourney.measure.standings import PAIRING, is_unfinished, pairings
 from tourney.measure.verdicts import VERDICTS
 from tourney.reporting import wording
-from tourney.reporting.figures import Pen, gap_figure
+from tourney.reporting.figures import Pen, curve_figure, gap_figure
+from tourney.reporting.html import render
+from tourney.reporting.league import League, key_to, leagues
 from tourney.runs.results import ANY_SEAT, Results
+
+_EXPLANATIONS = {
+    "final_payoff": "reward a step",
+    "truth_posterior": "posterior on the truth",
+    "exploration_share": "share of exploring steps",
+}
 
 
 @dataclass(frozen=True)
 class Section:
-    """One game's part of the page."""
+    """The part of the page for one game or environment."""
 
-    game: str
-    standings: list[Any]
+    name: str
+    league: League | None
     learners: list[Any]  # pairings
     fixed: list[Any]
     figures: list[tuple[str, str]]  # caption and SVG
@@ -28,68 +35,82 @@ class Section:
 
 
 def write_report(results: Results) -> Path:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("tourney.reporting"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     agents = results.description["agents"]
     learners = sorted(agent["label"] for agent in agents if not agent["fixed"])
     # A fixed strategy's curve shows no learning, so those are drawn only when there is no other.
     plotted = learners or sorted(agent["label"] for agent in agents)
     pens = {label: Pen.number(position) for position, label in enumerate(plotted)}
-    page = environment.get_template("report.html").render(
+    return render(
+        "report.html",
+        results.folder / "report.html",
         results=results,
         sections=_sections(results, pens),
         learners=learners,
         pens=pens,
         specs=results.rows.dropna(subset="spec").groupby("agent")["spec"].unique().items(),
         wording=wording,
+        key=key_to(results),
         against=_against,
         verdict_counts=_verdict_counts,
     )
-    path = results.folder / "report.html"
-    path.write_text(page, encoding="utf-8")
-    return path
 
 
 def _sections(results: Results, pens: dict[str, Pen]) -> list[Section]:
     rows, epsilon = results.rows, results.settings.epsilon
-    all_standings, all_pairings = standings(rows, epsilon), pairings(rows, epsilon)
+    tables, all_pairings = leagues(results), pairings(rows, epsilon)
     sections = []
-    for game in results.games:
-        met = all_pairings[all_pairings["game"] == game]
-        learners = met[~met["fixed"]]
-        drawn = rows[(rows["game"] == game) & rows["agent"].isin(list(pens)) & rows["gap"].notna()]
+    for name in results.arenas:
+        own, met = rows[rows["game"] == name], all_pairings[all_pairings["game"] == name]
+        learners, unfinished = met[~met["fixed"]], set(own.loc[is_unfinished(own), "agent"])
+        curves = results.curves_of(own[own["agent"].isin(list(pens))])
         sections.append(
             Section(
-                game=game,
-                standings=[*all_standings[all_standings["game"] == game].itertuples()],
+                name=name,
+                league=tables.get(name),
                 learners=[*learners.itertuples()],
                 fixed=[*met[met["fixed"]].itertuples()],
-                figures=_figures(results.curves_of(drawn), pens, epsilon),
-                plotted=sorted(set(drawn["agent"])),
-                answers={str(agent): _answer(own) for agent, own in learners.groupby("agent")},
+                figures=(_solo_figures if results.is_solo else _game_figures)(
+                    curves, pens, epsilon
+                ),
+                plotted=sorted(set(curves["agent"])),
+                answers={
+                    str(agent): _answer(rows, agent in unfinished)
+                    for agent, rows in learners.groupby("agent")
+                },
             )
         )
     return sections
 
 
-def _figures(curves: pd.DataFrame, pens: dict[str, Pen], epsilon: float) -> list[tuple[str, str]]:
-    medians = curves.groupby([*PAIRING, "steps"])[["gap", "gap_low", "gap_high"]].median()
+def _game_figures(
+    curves: pd.DataFrame, pens: dict[str, Pen], epsilon: float
+) -> list[tuple[str, str]]:
+    known = curves.dropna(subset="gap")
+    medians = known.groupby([*PAIRING, "steps"])[["gap", "gap_low", "gap_high"]].median()
     return [
-        (_against(next(panel.itertuples())), gap_figure(panel, pens, epsilon))
+        (f"against {_against(next(panel.itertuples()))}", gap_figure(panel, pens, epsilon))
         for _, panel in medians.reset_index().groupby(["opponent", "side"])
     ]
 
 
-def _answer(own: pd.DataFrame) -> dict[str, Any]:
+def _solo_figures(
+    curves: pd.DataFrame, pens: dict[str, Pen], epsilon: float
+) -> list[tuple[str, str]]:
+    medians = curves.groupby(["agent", "steps"]).median(numeric_only=True).reset_index()
+    figures = [("", gap_figure(medians, pens, epsilon))] if medians["gap"].notna().any() else []
+    for column, label in _EXPLANATIONS.items():
+        if medians[column].nunique() > 1:
+            figures.append(("", curve_figure(medians, pens, column, label)))
+    return figures
+
+
+def _answer(own: pd.DataFrame, unfinished: bool) -> dict[str, Any]:
     """Whether a learner found a best response to each opponent, in every seed."""
     rows: list[Any] = [*own.itertuples()]
     short = [_against(row) for row in rows if row.converged < row.measured]
-    if not short:
+    if unfinished:
+        word = "incomplete"
+    elif not short:
         word = "yes"
     elif own["converged"].any():
         word = "partly"
@@ -98,7 +119,7 @@ def _answer(own: pd.DataFrame) -> dict[str, Any]:
     return {
         "word": word,
         "count": f"{own['converged'].sum()}/{own['measured'].sum()}",
-        "short": short if word == "partly" else [],
+        "short": [*filter(None, short)] if word == "partly" else [],
         "marks": wording.marks(own[["trapped", "uninformative"]].sum()),
     }
 

@@ -28,3 +28,12 @@ def table(
     for row in rows:
         grid.add_row(*row)
     return grid
+
+
+def print_whole(out: Console, grid: Table) -> None:
+    """Let a table run past a narrow terminal, rather than cut its numbers short."""
+    unbounded = out.options.update_width(10_000)
+    needed = out.measure(grid, options=unbounded)
+    if needed.maximum > out.width:
+        grid.width = max(needed.minimum, out.width) if out.is_terminal else needed.maximum
+    out.print(grid, crop=False)

@@ -27,12 +27,29 @@ def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
+def heading(results: Results) -> str:
+    return "Environments" if results.is_solo else "Round robin"
+
+
 def conditions(results: Results) -> str:
-    s = results.settings
-    return (
-        f"{counted(s.steps, 'step')}, {counted(s.seeds, 'seed')}, "
-        f"γ = {s.gamma:g}, ε = {s.epsilon:g}, noise {s.noise:g}"
-    )
+    s, lengths = results.settings, results.rows["steps"].unique()
+    parts = [counted(lengths[0], "step")] if len(lengths) == 1 else []
+    parts += [counted(s.seeds, "seed"), f"γ = {s.gamma:g}", f"ε = {s.epsilon:g}"]
+    if s.history:
+        parts.append(f"history {s.history}")
+    return ", ".join(parts if results.is_solo else [*parts, f"noise {s.noise:g}"])
+
+
+def arena_title(results: Results, name: str) -> str:
+    arena = results.arenas[name]
+    if not results.is_solo:
+        return name
+    parts = [counted(results.rows.loc[results.rows["game"] == name, "steps"].iloc[0], "step")]
+    if arena["optimum"] is not None:
+        parts.append(f"optimum {payoff(arena['optimum'], arena['size'])} a step")
+    if arena["one_shot"]:
+        parts.append("ranked by start gap")
+    return f"{name} ({', '.join(parts)})"
 
 
 def notices(results: Results) -> list[str]:
@@ -40,11 +57,12 @@ def notices(results: Results) -> list[str]:
     lines = []
     if results.description["preview"]:
         lines.append("This is a preview (--quick): learners have had too little time to be judged.")
-    if results.unplayed:
+    if missing := results.count("missing"):
         lines.append(
-            f"Unfinished: {counted(results.unplayed, 'match is', 'matches are')} missing from "
+            f"Unfinished: {counted(missing, 'match is', 'matches are')} missing from "
             "every figure. Run the same command again to finish."
         )
+    lines += [f"{a['label']} {a['caveat']}." for a in results.description["agents"] if a["caveat"]]
     first_seats = results.rows[results.rows["seat"] == 0]
     for status in ("failed", "skipped"):
         rows = first_seats[first_seats["status"] == status]
@@ -52,35 +70,32 @@ def notices(results: Results) -> list[str]:
             matches = counted(len(group), "match", "matches")
             who = ""
             if status == "failed":
-                who = " (" + "; ".join((group["agent"] + " v " + group["opponent"]).unique()) + ")"
+                who = (
+                    " ("
+                    + "; ".join(
+                        (group["agent"] + " v " + group["opponent"])
+                        .str.removesuffix(" v ")
+                        .unique()
+                    )
+                    + ")"
+                )
             lines.append(f"{matches} {status} in {game}{who}: {reason}")
     return lines
+
+
+def privileges(results: Results) -> list[str]:
+    """Which agents were told more than their percepts and rewards."""
+    told: dict[str, list[str]] = {}
+    for agent in results.description["agents"]:
+        if agent["given"]:
+            told.setdefault(agent["given"], []).append(agent["label"])
+    return [f"Given {given}: {', '.join(labels)}." for given, labels in told.items()]
 
 
 def marks(row: Any) -> str:
     """The warnings on a row of standings or pairings."""
     counts = {"trapped": row.trapped, "uninformative": row.uninformative}
-    return ", ".join(f"{count} {word}" for word, count in counts.items() if count)
-
-
-STANDINGS_COLUMNS = ("", "Agent", "Payoff", "± 95%", "Last fifth", "Gap", "Converged", "Marks")
-STANDINGS_NUMERIC = (0, 2, 3, 4, 5, 6)
-STANDINGS_KEY = (
-    "Payoffs are per step, averaged over opponents, with a 95% interval over seeds. Gap (the "
-    "median) and Converged cover matches against fixed strategies only. Trapped: play ended up "
-    "where much less can be won than at the start. Uninformative: uniform play would nearly "
-    "pass too."
-)
-
-
-def standings_cells(row: Any, size: float) -> tuple[str, ...]:
-    return (
-        str(row.rank),
-        row.agent,
-        payoff(row.payoff, size),
-        payoff(row.margin, size),
-        payoff(row.final, size),
-        gap(row.gap),
-        f"{row.converged}/{row.measured}" if row.measured else NOTHING,
-        marks(row),
-    )
+    words = [f"{count} {word}" for word, count in counts.items() if count]
+    if getattr(row, "deaths", 0):
+        words.insert(0, f"{row.deaths} died, at step {row.died_at:,.0f}")
+    return ", ".join(["incomplete", *words] if getattr(row, "unranked", False) else words)

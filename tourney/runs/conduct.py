@@ -5,13 +5,12 @@ import os
 from contextlib import closing
 from pathlib import Path
 
-from tourney.agents.python_file import PythonFile
 from tourney.core.jit import on_compile
 from tourney.runs.database import connect
 from tourney.runs.referee import Fixture
-from tourney.runs.round_robin import RoundRobin
 from tourney.runs.scheduler import play_here, play_on_workers
 from tourney.runs.store import Store
+from tourney.runs.tournament import Tournament
 from tourney.runs.warm_up import warm_up
 
 _WORKER_START_SECONDS = 1.5  # less work than this is done sooner without them
@@ -30,13 +29,11 @@ class Watcher:
         pass
 
 
-def conduct(
-    plan: RoundRobin, folder: Path, jobs: int, watcher: Watcher, command: str, preview: bool
-) -> int:
+def conduct(plan: Tournament, folder: Path, jobs: int, watcher: Watcher, command: str) -> int:
     """Returns the run's number in `folder`."""
     seeds = plan.settings.seeds
     with connect(folder, create=True) as database:
-        store = Store(database, plan, command, preview)
+        store = Store(database, plan, command)
         left = {lineup: seeds - len(store.finished(lineup)) for lineup in plan.lineups}
         # Long matches go first, so that no worker is left with one at the end.
         lineups = sorted(filter(left.get, left), key=lambda lineup: -lineup.seconds)
@@ -52,7 +49,7 @@ def conduct(
             for repetition in sorted(set(range(seeds)) - store.finished(lineup))
         )
         # A user's agent always gets a process of its own, in case it crashes.
-        isolate = any(isinstance(c, PythonFile) for each in lineups for c in each.competitors)
+        isolate = any(c.runs_user_code for each in lineups for c in each.competitors)
         jobs = min(jobs, matches)
         if isolate or (jobs > 1 and work > _WORKER_START_SECONDS):
             batches = play_on_workers(fixtures, jobs)
@@ -65,11 +62,11 @@ def conduct(
         return store.run
 
 
-def default_folder(plan: RoundRobin) -> Path:
+def default_folder(plan: Tournament) -> Path:
     """The same tournament always gets the same folder, and so resumes; another gets another."""
-    names = [e.label for e in plan.entrants] + [game.name for game in plan.games]
-    digest = hashlib.sha256(repr((sorted(names), plan.settings)).encode()).hexdigest()
-    return Path("reports", f"round-robin-{digest[:8]}")
+    names = {e.label for e in plan.entrants} | {seating.arena for seating in plan.seatings}
+    digest = hashlib.sha256(repr((sorted(names), plan.settings, plan.quick)).encode()).hexdigest()
+    return Path("reports", f"{plan.kind}-{digest[:8]}")
 
 
 def usable_cores() -> int:

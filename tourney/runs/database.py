@@ -6,10 +6,23 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from tourney.core.errors import InputError
+from tourney.core.files import make_folder
 
 FILE_NAME = "results.sqlite"
 FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"trny")
+
+# What is stored of each seat of a match, in the order of the exported table.
+FINDINGS = {
+    "reason": "TEXT",
+    **dict.fromkeys(("mean_payoff", "final_payoff", "gap", "gap_low", "gap_high"), "REAL"),
+    "gap_method": "TEXT",
+    **dict.fromkeys(("random_gap", "start_gap", "start_gap_low", "start_gap_high"), "REAL"),
+    **dict.fromkeys(("value_lost", "worst_gap", "worst_gap_low", "worst_gap_high"), "REAL"),
+    **dict.fromkeys(("converged_at", "died_at"), "INTEGER"),
+    **dict.fromkeys(("exploration_share", "information_gain", "truth_posterior"), "REAL"),
+    "cpu_seconds": "REAL",
+}
 
 # A run is one command's view: its seats point by key into the results, which all runs share.
 _SCHEMA = f"""
@@ -21,10 +34,12 @@ CREATE TABLE IF NOT EXISTS runs (
 );
 CREATE TABLE IF NOT EXISTS seats (
     run INTEGER NOT NULL REFERENCES runs,
+    seating INTEGER NOT NULL,  -- the same for the seats of one match
     game TEXT NOT NULL,
     agent TEXT NOT NULL,
     opponent TEXT NOT NULL,
     seat INTEGER NOT NULL,
+    steps INTEGER NOT NULL,
     spec TEXT,  -- with every default filled in
     deterministic INTEGER NOT NULL,
     key TEXT,  -- empty if skipped
@@ -36,20 +51,7 @@ CREATE TABLE IF NOT EXISTS results (
     seed INTEGER NOT NULL,
     played_in INTEGER NOT NULL REFERENCES runs,
     status TEXT NOT NULL,
-    reason TEXT,
-    mean_payoff REAL,
-    final_payoff REAL,
-    gap REAL,
-    gap_low REAL,
-    gap_high REAL,
-    random_gap REAL,
-    value_lost REAL,
-    gap_method TEXT,
-    start_gap REAL,
-    start_gap_low REAL,
-    start_gap_high REAL,
-    converged_at INTEGER,
-    cpu_seconds REAL,
+    {", ".join(f"{name} {kind}" for name, kind in FINDINGS.items())},
     curve BLOB,  -- rows of measure.score.CURVE
     PRIMARY KEY (key, seat, seed)
 );
@@ -65,10 +67,7 @@ def connect(folder: Path, *, create: bool) -> Iterator[sqlite3.Connection]:
     if not create and not path.is_file():
         raise InputError(f"{folder} holds no results: there is no {FILE_NAME} in it")
     if create:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
+        make_folder(folder)
     try:
         with closing(sqlite3.connect(path, timeout=60)) as database:
             if create and not _scalar(database, "SELECT count(*) FROM sqlite_master"):

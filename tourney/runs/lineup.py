@@ -1,16 +1,19 @@
-"""Who sits where in which game: with a repetition's number, all that decides a match."""
+"""Who sits where, in which game or environment: with a repetition, all that decides a match."""
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tourney.agents.automaton import FixedStrategy
 from tourney.agents.competitor import Competitor
-from tourney.core.contracts import Seat
 from tourney.core.streams import streams
 from tourney.games.automata import Automaton
+from tourney.games.briefing import Briefing
+from tourney.games.environments.base import Environment
+from tourney.games.joint import JointAutomaton
 from tourney.games.stage import StageGame
+from tourney.measure.yardstick import Yardstick, environment_yardstick, game_yardsticks
 from tourney.play.match import Match
 from tourney.runs.settings import Settings
 
@@ -23,41 +26,42 @@ _OVERHEAD_SECONDS = 3e-4
 
 @dataclass(frozen=True, eq=False)
 class Lineup:
-    game: StageGame
     competitors: tuple[Competitor, ...]  # by seat, and resolved for it
-    settings: Settings
+    settings: Settings  # with the steps filled in
 
     @cached_property
-    def seats(self) -> list[Seat]:
-        return [self.game.seat(seat, self.settings.gamma) for seat in range(self.game.n_seats)]
-
-    @cached_property
-    def automata(self) -> dict[int, Automaton]:
-        return {
-            seat: competitor.automaton(self.seats[seat])
-            for seat, competitor in enumerate(self.competitors)
-            if isinstance(competitor, FixedStrategy)
-        }
+    def seats(self) -> list[Briefing]:
+        raise NotImplementedError
 
     @property
+    def identity(self) -> object:
+        """What the game or environment is, apart from its name."""
+        raise NotImplementedError
+
+    @cached_property
     def is_deterministic(self) -> bool:
         """Whether every seed is known to give the same match."""
-        sure = sum(automaton.is_deterministic for automaton in self.automata.values())
-        return sure == self.game.n_seats and self.settings.noise == 0
+        seated = zip(self.competitors, self.seats, strict=True)
+        return self.settings.noise == 0 and all(c.is_deterministic(s) for c, s in seated)
+
+    def match(self, occasion: int | str) -> Match:
+        """A fresh match. Its streams ignore its length, so a longer one begins the same way."""
+        raise NotImplementedError
+
+    def yardsticks(self) -> list[Yardstick]:
+        raise NotImplementedError
+
+    @cached_property
+    def source(self) -> str:
+        """What its random streams are drawn from."""
+        specs = [competitor.spec for competitor in self.competitors]
+        return json.dumps([self.settings.seed, self.identity, specs])
 
     @cached_property
     def key(self) -> str:
         """Identifies the results: they are the same wherever and among whomever it is played."""
-        s = self.settings
-        parts = [
-            PLAY_VERSION,
-            self._source,
-            self.game.actions,
-            s.steps,
-            s.gamma,
-            s.epsilon,
-            s.noise,
-        ]
+        s, names = self.settings, [seat.actions for seat in self.seats]
+        parts = [PLAY_VERSION, self.source, names, s.steps, s.gamma, s.epsilon, s.noise]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
     @cached_property
@@ -66,16 +70,78 @@ class Lineup:
         seated = zip(self.competitors, self.seats, strict=True)
         return _OVERHEAD_SECONDS + self.settings.steps * sum(c.step_seconds(s) for c, s in seated)
 
+    def __getstate__(self) -> dict[str, object]:
+        """A worker works out the briefings for itself: they can hold large tables."""
+        return {name: value for name, value in vars(self).items() if name != "seats"}
+
+
+@dataclass(frozen=True, eq=False)
+class GameLineup(Lineup):
+    game: StageGame
+
+    @cached_property
+    def automata(self) -> dict[int, Automaton]:
+        return {
+            seat: competitor.automaton(self.game.seat(seat, self.settings.gamma))
+            for seat, competitor in enumerate(self.competitors)
+            if isinstance(competitor, FixedStrategy)
+        }
+
+    @cached_property
+    def seats(self) -> list[Briefing]:
+        seats = [self.game.seat(seat, self.settings.gamma) for seat in range(self.game.n_seats)]
+        for seat, competitor in enumerate(self.competitors):
+            if competitor.needs_truth:
+                truth = JointAutomaton(self.game, self.automata, self.settings.noise).facing(seat)
+                seats[seat] = replace(seats[seat], truth=truth)
+        return seats
+
+    @property
+    def identity(self) -> object:
+        return self.game.digest
+
     def match(self, occasion: int | str) -> Match:
-        """A fresh match. Its streams ignore its length, so a longer one begins the same way."""
-        *own, noise_stream = streams(f"{self._source} {occasion}", self.game.n_seats + 1)
+        *own, noise_stream = streams(f"{self.source} {occasion}", self.game.n_seats + 1)
         agents = [
             competitor.build(seat, stream)
             for competitor, seat, stream in zip(self.competitors, self.seats, own, strict=True)
         ]
         return Match(self.game.world, agents, self.settings.noise, noise_stream)
 
+    def yardsticks(self) -> list[Yardstick]:
+        return game_yardsticks(self.game, self.automata, self.settings.gamma, self.settings.noise)
+
+
+@dataclass(frozen=True, eq=False)
+class SoloLineup(Lineup):
+    environment: Environment
+    prelude: tuple[Competitor, int] | None = None  # a policy that plays first, and for how long
+
     @cached_property
-    def _source(self) -> str:
-        specs = [competitor.spec for competitor in self.competitors]
-        return json.dumps([self.settings.seed, self.game.digest, specs])
+    def seats(self) -> list[Briefing]:
+        return [self.environment.seat(0, self.settings.gamma)]
+
+    @property
+    def identity(self) -> object:
+        return self.environment.spec, self.prelude and (self.prelude[0].spec, self.prelude[1])
+
+    @cached_property
+    def is_deterministic(self) -> bool:
+        (seat,) = self.seats
+        players = self.competitors + (self.prelude[:1] if self.prelude else ())
+        sure = seat.truth is None or seat.truth.is_deterministic
+        return sure and all(player.is_deterministic(seat) for player in players)
+
+    def match(self, occasion: int | str) -> Match:
+        (competitor,), (seat,) = self.competitors, self.seats
+        world_stream, prelude_stream, noise_stream, *own = streams(f"{self.source} {occasion}", 5)
+        world = self.environment.world(world_stream)
+        agents = [competitor.build(seat, stream) for stream in own[: len(world.n_actions)]]
+        match = Match(world, agents, 0, noise_stream)
+        if self.prelude:
+            policy, steps = self.prelude
+            match.begin_with(policy.build(seat, prelude_stream), steps)
+        return match
+
+    def yardsticks(self) -> list[Yardstick]:
+        return [environment_yardstick(self.environment, self.settings.gamma)]

@@ -12,57 +12,45 @@ import pandas as pd
 from tourney.core.errors import InputError
 from tourney.measure.score import CURVE
 from tourney.measure.verdicts import verdicts
-from tourney.runs.database import connect
+from tourney.runs.database import FINDINGS, connect
 from tourney.runs.settings import Settings
 
-ANY_SEAT = -1  # the `side` of every seat in a symmetric game
+ANY_SEAT = -1  # the `side` of every seat in a symmetric game, and in an environment
 WHO = ["game", "agent", "opponent", "seat", "seed"]
-_GAP = ["gap", "gap_low", "gap_high", "gap_method", "verdict"]
-CURVE_COLUMNS = [*WHO, "steps", "mean_payoff", "final_payoff", *_GAP, "random_gap", "value_lost"]
-MATCH_COLUMNS = [
-    *WHO,
-    *["steps", "status", "reason", "mean_payoff", "final_payoff", *_GAP, "random_gap"],
-    *["start_gap", "start_gap_low", "start_gap_high", "value_lost", "converged_at"],
-    *["cpu_seconds", "spec"],
-]
-_FIGURES = [
-    *["mean_payoff", "final_payoff", "gap", "gap_low", "gap_high", "random_gap", "value_lost"],
-    *["start_gap", "start_gap_low", "start_gap_high", "cpu_seconds"],
-]
-_SEATS = """
-SELECT game, agent, opponent, seat, spec, deterministic, key, skipped_because
-FROM seats WHERE run = ?"""
+MATCH_COLUMNS = [*WHO, "steps", "status", *FINDINGS, "spec"]
+MATCH_COLUMNS.insert(MATCH_COLUMNS.index("gap_method") + 1, "verdict")
+CURVE_COLUMNS = [c for c in MATCH_COLUMNS if c in (*WHO, *(CURVE.names or ()), "verdict")]
+_KINDS = {"TEXT": "object", "REAL": "float64", "INTEGER": "Int64"}
 _PLAYED = f"""
-SELECT results.rowid AS row, key, seat, seed, status, reason, gap_method, converged_at,
-    {", ".join(_FIGURES)}
+SELECT results.rowid AS row, key, seat, seed, status, {", ".join(FINDINGS)}
 FROM results WHERE key IN (SELECT key FROM seats WHERE run = ?) AND seed < ?"""
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
     folder: Path
-    run: int
-    runs: int  # how many the folder holds
     started: str
     description: dict[str, Any]
     settings: Settings
-    rows: pd.DataFrame  # `matches`, with the columns that only reports need
-    unplayed: int  # matches, which are in no table
+    rows: pd.DataFrame  # `matches`, with those that are missing and with more columns
 
     @property
-    def games(self) -> dict[str, float]:
-        """Each game's name, and the size of its largest payoff."""
-        return {g["name"]: float(np.abs(g["payoffs"]).max()) for g in self.description["games"]}
+    def is_solo(self) -> bool:
+        return bool(self.description["kind"] == "environments")
+
+    @property
+    def arenas(self) -> dict[str, dict[str, Any]]:
+        return {arena["name"]: arena for arena in self.description["arenas"]}
 
     @property
     def matches(self) -> pd.DataFrame:
-        """A row for each seat of each match."""
-        return self.rows[MATCH_COLUMNS]
+        """A row for each seat of each match that was played, failed or was skipped."""
+        return _public(self.rows.loc[self.rows["status"] != "missing", MATCH_COLUMNS])
 
     @property
     def curves(self) -> pd.DataFrame:
         """A row for each checkpoint of each seat of each match."""
-        return self.curves_of(self.rows)[CURVE_COLUMNS]
+        return _public(self.curves_of(self.rows)[CURVE_COLUMNS])
 
     def curves_of(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The curves of some of `rows`."""
@@ -72,7 +60,7 @@ class Results:
             blobs = [database.execute(query, (int(row),)).fetchone()[0] for row in rows["row"]]
         points = pd.DataFrame(np.frombuffer(b"".join(blobs), CURVE))
         owner = np.repeat(np.arange(len(rows)), [len(blob) // CURVE.itemsize for blob in blobs])
-        table = rows[[*WHO, "side", "gap_method"]].take(owner).reset_index(drop=True).join(points)
+        table = rows[[*WHO, "side"]].take(owner).reset_index(drop=True).join(points)
         return _with_verdicts(table, self.settings.epsilon)
 
     def count(self, status: str) -> int:
@@ -91,26 +79,23 @@ def load_results(folder: Path, run: int | None = None) -> Results:
         started, text = database.execute(query, (run,)).fetchone()
         description = json.loads(text)
         settings = Settings(**description["settings"])
-        seats = _table(database, _SEATS, run)
+        seats = _table(database, "SELECT * FROM seats WHERE run = ?", run)
         played = _table(database, _PLAYED, run, settings.seeds)
 
-    skipped = seats[seats["key"].isna()].merge(
-        pd.DataFrame({"seed": range(settings.seeds)}), how="cross"
-    )
-    skipped = skipped.assign(status="skipped", reason=skipped["skipped_because"])
-    planned = seats.dropna(subset="key")
-    rows = pd.concat([planned.merge(played, on=["key", "seat"]), skipped])
-    kinds = {"seat": "int64", "seed": "int64", "deterministic": "bool", "converged_at": "Int64"}
-    rows = rows.astype(kinds | dict.fromkeys(_FIGURES, "float64")).sort_values(
-        WHO, ignore_index=True
-    )
-    rows["steps"] = settings.steps
-    symmetric = [game["name"] for game in description["games"] if game["symmetric"]]
-    rows["side"] = rows["seat"].mask(rows["game"].isin(symmetric), ANY_SEAT)
-    rows["fixed"] = rows["agent"].isin([a["label"] for a in description["agents"] if a["fixed"]])
-    unplayed = int((seats["seat"] == 0).sum() * settings.seeds - (rows["seat"] == 0).sum())
-    rows = _with_verdicts(rows, settings.epsilon)
-    return Results(folder, run, runs, started, description, settings, rows, unplayed)
+    keys = {"key": "object", "seat": "int64", "seed": "int64"}
+    planned = seats.merge(pd.DataFrame({"seed": range(settings.seeds)}), how="cross").astype(keys)
+    played = played.astype(keys | {name: _KINDS[kind] for name, kind in FINDINGS.items()})
+    rows = planned.merge(played, on=list(keys), how="left").sort_values(WHO, ignore_index=True)
+    skipped = rows["key"].isna()
+    rows["status"] = rows["status"].astype(object).fillna("missing").mask(skipped, "skipped")
+    rows["reason"] = rows["reason"].mask(skipped, rows["skipped_because"])
+    rows["deterministic"] = rows["deterministic"].astype(bool)
+    arenas, agents = description["arenas"], description["agents"]
+    sided = [arena["name"] for arena in arenas if not arena.get("symmetric", True)]
+    rows["side"] = rows["seat"].where(rows["game"].isin(sided), ANY_SEAT)
+    rows["one_shot"] = rows["game"].isin([a["name"] for a in arenas if a.get("one_shot")])
+    rows["fixed"] = rows["agent"].isin([agent["label"] for agent in agents if agent["fixed"]])
+    return Results(folder, started, description, settings, _with_verdicts(rows, settings.epsilon))
 
 
 def _table(database: sqlite3.Connection, query: str, *values: int) -> pd.DataFrame:
@@ -121,3 +106,8 @@ def _table(database: sqlite3.Connection, query: str, *values: int) -> pd.DataFra
 def _with_verdicts(table: pd.DataFrame, epsilon: float) -> pd.DataFrame:
     low, high = table["gap_low"].to_numpy(), table["gap_high"].to_numpy()
     return table.assign(verdict=verdicts(low, high, epsilon))
+
+
+def _public(table: pd.DataFrame) -> pd.DataFrame:
+    opponent = table["opponent"].mask(table["opponent"] == "")  # there is none in an environment
+    return table.assign(opponent=opponent).reset_index(drop=True)

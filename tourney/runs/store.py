@@ -1,32 +1,31 @@
 """Writing a run to its folder. Finished matches are never overwritten."""
 
-import dataclasses
+import hashlib
 import json
-import platform
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from importlib.metadata import version
 from typing import Any
 
-from tourney.agents.automaton import FixedStrategy
 from tourney.measure.score import Failed, Played
 from tourney.measure.verdicts import converged_at
-from tourney.runs.lineup import PLAY_VERSION, Lineup
+from tourney.runs.database import FINDINGS
+from tourney.runs.description import describe
+from tourney.runs.lineup import Lineup
 from tourney.runs.referee import Fixture
-from tourney.runs.round_robin import RoundRobin, Seating
 from tourney.runs.scheduler import Finished
+from tourney.runs.tournament import Seating, Tournament
 
-_FIGURES = 14  # the columns of `results` after `reason`
+Row = dict[str, Any]
 
 
 class Store:
-    def __init__(
-        self, database: sqlite3.Connection, plan: RoundRobin, command: str, preview: bool
-    ) -> None:
+    def __init__(self, database: sqlite3.Connection, plan: Tournament, command: str) -> None:
         """Record the run as the folder's latest, unless it already is."""
         self._database = database
-        description = json.dumps({"command": command, "preview": preview, **_describe(plan)})
+        # The keys tell apart two runs of one command on files that were edited in between.
+        keys = hashlib.sha256(" ".join(sorted(each.key for each in plan.lineups)).encode())
+        description = json.dumps({**describe(plan, command), "lineups": keys.hexdigest()})
         with database:
             latest = database.execute("SELECT max(run), description FROM runs").fetchone()
             self.run: int = latest[0]
@@ -35,8 +34,8 @@ class Store:
                 (self.run,) = database.execute(
                     "INSERT INTO runs VALUES (NULL, ?, ?) RETURNING run", (started, description)
                 ).fetchone()
-                rows = ((self.run, *row) for each in plan.seatings for row in _seat_rows(each))
-                database.executemany(_insert("INSERT INTO seats", 9), rows)
+                numbered = enumerate(plan.seatings)
+                self._insert("seats", (row for n, s in numbered for row in self._seat_rows(n, s)))
 
     def finished(self, lineup: Lineup) -> set[int]:
         """The repetitions that need not be played again."""
@@ -49,56 +48,53 @@ class Store:
     def save(self, finished: Finished) -> None:
         rows = [row for fixture, result in finished for row in self._rows(fixture, result)]
         with self._database as database:
-            database.executemany(
-                "DELETE FROM results WHERE key = ? AND seat = ? AND seed = ? AND status != 'ok'",
-                [row[:3] for row in rows],
-            )
-            database.executemany(_insert("INSERT OR IGNORE INTO results", 6 + _FIGURES), rows)
+            where = "key = :key AND seat = :seat AND seed = :seed AND status != 'ok'"
+            database.executemany(f"DELETE FROM results WHERE {where}", rows)
+            self._insert("results", rows)
 
-    def _rows(self, fixture: Fixture, result: Played | Failed) -> Iterator[tuple[Any, ...]]:
+    def _insert(self, table: str, rows: Iterable[Row]) -> None:
+        columns = [row[1] for row in self._database.execute(f"PRAGMA table_info({table})")]
+        values = ", ".join(f":{column}" for column in columns)
+        self._database.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({values})", rows)
+
+    def _rows(self, fixture: Fixture, result: Played | Failed) -> Iterator[Row]:
         lineup = fixture.lineup
-        for seat in range(lineup.game.n_seats):
-            where = lineup.key, seat, fixture.repetition, self.run
-            if isinstance(result, Failed):
-                yield *where, "failed", result.reason, *[None] * _FIGURES
-                continue
-            curve, method, start_gap = result.scores[seat]
-            _, *at_the_end = curve[-1].item()  # SQLite stores NaN as NULL
-            since = converged_at(curve["steps"], curve["gap_high"], lineup.settings.epsilon)
-            figures = *at_the_end, method, *start_gap, since, result.cpu_seconds, curve.tobytes()
-            yield *where, "ok", None, *figures
-
-
-def _insert(statement: str, columns: int) -> str:
-    return f"{statement} VALUES ({', '.join('?' * columns)})"
-
-
-def _seat_rows(seating: Seating) -> Iterator[tuple[Any, ...]]:
-    labels, lineup = [entrant.label for entrant in seating.entrants], seating.lineup
-    for seat, label in enumerate(labels):
-        who = seating.game.name, label, " + ".join(labels[:seat] + labels[seat + 1 :]), seat
-        if lineup:
-            yield *who, lineup.competitors[seat].spec, lineup.is_deterministic, lineup.key, None
-        else:
-            yield *who, None, False, None, seating.skipped_because
-
-
-def _describe(plan: RoundRobin) -> dict[str, Any]:
-    libraries = {name: version(name) for name in ("tourney", "numba", "numpy")}
-    return {
-        "settings": dataclasses.asdict(plan.settings),
-        "agents": [
-            {"label": label, "spec": agent.spec, "fixed": isinstance(agent, FixedStrategy)}
-            for label, agent in plan.entrants
-        ],
-        "games": [
-            {
-                "name": game.name,
-                "actions": game.actions,
-                "payoffs": game.payoffs.tolist(),
-                "symmetric": game.is_symmetric,
+        for seat in range(len(lineup.competitors)):
+            row: Row = dict.fromkeys([*FINDINGS, "curve"])
+            row |= {
+                "key": lineup.key,
+                "seat": seat,
+                "seed": fixture.repetition,
+                "played_in": self.run,
             }
-            for game in plan.games
-        ],
-        "versions": {**libraries, "python": platform.python_version(), "play": PLAY_VERSION},
-    }
+            if isinstance(result, Failed):
+                yield row | {"status": "failed", "reason": result.reason}
+                continue
+            curve, method, start, worst = result.scores[seat]
+            row |= zip(curve.dtype.fields or (), curve[-1].item(), strict=True)  # NaN becomes NULL
+            row |= zip(("start_gap", "start_gap_low", "start_gap_high"), start, strict=True)
+            row |= zip(("worst_gap", "worst_gap_low", "worst_gap_high"), worst, strict=True)
+            since = converged_at(curve["steps"], curve["gap_high"], lineup.settings.epsilon)
+            row |= {"gap_method": method, "converged_at": since, "died_at": result.died_at}
+            yield row | {
+                "status": "ok",
+                "cpu_seconds": result.cpu_seconds,
+                "curve": curve.tobytes(),
+            }
+
+    def _seat_rows(self, number: int, seating: Seating) -> Iterator[Row]:
+        labels, lineup = [entrant.label for entrant in seating.entrants], seating.lineup
+        for seat, label in enumerate(labels):
+            yield {
+                "run": self.run,
+                "seating": number,
+                "game": seating.arena,
+                "agent": label,
+                "opponent": " + ".join(labels[:seat] + labels[seat + 1 :]),
+                "seat": seat,
+                "steps": seating.steps,
+                "spec": lineup and lineup.competitors[seat].spec,
+                "deterministic": bool(lineup and lineup.is_deterministic),
+                "key": lineup and lineup.key,
+                "skipped_because": seating.skipped_because,
+            }

@@ -1,13 +1,12 @@
 """Compiles what a tournament needs once, so that its workers only have to load it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tourney.agents.memoryless import Random
-from tourney.agents.python_file import PythonFile
 from tourney.core.streams import streams
-from tourney.games.builtin import MatchingPennies
-from tourney.play.binding import BoundAgent
-from tourney.runs.lineup import Lineup
+from tourney.play.binding import BoundAgents
+from tourney.runs.lineup import GameLineup, Lineup, SoloLineup
 from tourney.runs.referee import Referee
 from tourney.runs.settings import Settings
 
@@ -23,12 +22,21 @@ class _StandIn:
 
 
 def warm_up(lineups: Iterable[Lineup]) -> None:
-    Referee(Lineup(MatchingPennies().build(), (Random(), Random()), Settings(steps=1))).play(0)
-    kinds = {
-        type(competitor): (competitor, seat)
-        for lineup in lineups
-        for competitor, seat in zip(lineup.competitors, lineup.seats, strict=True)
-    }
+    arenas: dict[object, Lineup] = {}
+    agents = {}
+    for lineup in lineups:
+        if isinstance(lineup, SoloLineup):
+            prelude = (Random(), 1) if lineup.prelude and not lineup.environment.one_shot else None
+            arenas[type(lineup.environment).world, bool(prelude)] = replace(lineup, prelude=prelude)
+        else:
+            arenas[GameLineup] = lineup
+        for competitor, seat in zip(lineup.competitors, lineup.seats, strict=True):
+            # Only a choice among names, such as of a planner, changes what must be compiled.
+            choices = tuple(value for value in vars(competitor).values() if isinstance(value, str))
+            agents[type(competitor), choices] = competitor, seat
+    for lineup in arenas.values():
+        players = (Random(),) * len(lineup.competitors)
+        Referee(replace(lineup, competitors=players, settings=Settings(steps=1))).play(0)
     (stream,) = streams("warm-up", 1)
-    for kind, (competitor, seat) in kinds.items():
-        BoundAgent(_StandIn() if kind is PythonFile else competitor.build(seat, stream))
+    for competitor, seat in agents.values():
+        BoundAgents([_StandIn() if competitor.runs_user_code else competitor.build(seat, stream)])

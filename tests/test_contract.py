@@ -1,0 +1,89 @@
+"""Every agent, in every game and environment."""
+
+import copy
+
+import numpy as np
+import pytest
+from helpers import arrays
+
+from tourney.agents.catalogue import AGENTS
+from tourney.core.errors import InputError
+from tourney.games.catalogue import ENVIRONMENTS, GAMES
+from tourney.runs.round_robin import plan_round_robin
+from tourney.runs.settings import Settings
+from tourney.runs.solo import plan_environments
+
+SPECS = [{"always": "always:action=1"}.get(name, name) for name in AGENTS]
+VARIANTS = ["bayesexp:model=ctw", "information-seeker:model=ctw", "entropy-seeker:model=ctw"]
+SHADOWS = {"purgatory", "prediction-adversary"}
+ANY_SIZE = {"always:action=1", "random"}
+
+
+def lineup_for(spec, arena, steps):
+    if arena in ENVIRONMENTS:
+        history = Settings(steps=steps, history_steps=500 if ENVIRONMENTS[arena].history else None)
+        return plan_environments([spec], [arena], history).lineups[0]
+    plan = plan_round_robin(
+        [spec, "random:label=other"][: 1 + (spec != "random")],
+        [arena],
+        Settings(steps=steps, noise=0.05),
+    )
+    met = [
+        s for s in plan.seatings if [e.label for e in s.entrants].count(spec) == 1
+    ] or plan.seatings
+    if not met[0].lineup:
+        raise InputError(met[0].skipped_because)
+    return met[0].lineup
+
+
+def is_ruled_out(spec, arena):
+    if spec in ("aimu", "aixi-mdp"):
+        return arena in (SHADOWS if spec == "aimu" else ENVIRONMENTS)
+    fixed = hasattr(AGENTS.get(spec), "automaton") and spec not in ANY_SIZE
+    return fixed and (arena in ENVIRONMENTS or arena == "rock-paper-scissors")
+
+
+def played(match, steps):
+    return [row for trace in match.play(steps) for row in np.column_stack(trace).tolist()]
+
+
+def assert_finite(agent):
+    for array in arrays(agent):
+        for field in [array[name] for name in array.dtype.names] if array.dtype.names else [array]:
+            assert not np.isnan(field).any()
+    if hasattr(agent, "readings") and (posterior := agent.readings().posterior) is not None:
+        assert posterior.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("spec", SPECS + VARIANTS)
+@pytest.mark.parametrize("arena", [*GAMES, *ENVIRONMENTS])
+def test_play_is_legal_replays_from_its_seed_and_clones_apart(arena, spec):
+    if is_ruled_out(spec, arena):
+        with pytest.raises(InputError, match="needs"):
+            lineup_for(spec, arena, 60)
+        return
+    lineup = lineup_for(spec, arena, 60)
+    whole, match = played(lineup.match(0), 60), lineup.match(0)  # an illegal action would raise
+    begun = played(match, 25)
+    clone, fork = copy.deepcopy(match), match.fork("elsewhere")
+    played(fork, 35)
+    assert begun + played(clone, 35) == whole
+    assert begun + played(match, 35) == whole
+    if lineup.is_deterministic:
+        assert played(lineup.match(1), 60) == whole
+    for agent in match.agents:
+        assert_finite(agent)
+
+
+LONG = ["aiqi:form=plain,bins=200", "aixi", "aixi:model=programs", "bayesexp", "thompson", "inq"]
+
+
+@pytest.mark.parametrize(
+    "spec", [*LONG, "aiqi", "q-learning", "mc-aixi:simulations=2", "self-aixi:rollouts=1"]
+)
+@pytest.mark.parametrize("arena", ["prisoners-dilemma", "tiger"])
+def test_nothing_underflows_or_overflows_in_a_long_run(arena, spec):
+    match = lineup_for(spec, arena, 200_000).match(0)
+    assert sum(len(trace.outcomes) for trace in match.play(200_000)) == 200_000
+    for agent in match.agents:
+        assert_finite(agent)

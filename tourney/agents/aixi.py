@@ -1,0 +1,70 @@
+"""AIXI (Hutter 2005): the policy that is optimal in a Bayes mixture ξ."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from tourney.agents.bayesian import BayesianPlanner
+from tourney.agents.planning_agent import PlanningAgent
+from tourney.agents.utility_agent import UtilityAgent
+from tourney.agents.valuing import Valuing
+from tourney.core.contracts import Agent
+from tourney.core.errors import InputError
+from tourney.core.parameters import CHANCE, parameter
+from tourney.core.streams import Stream
+from tourney.core.user_code import FunctionFile, UserCode
+from tourney.games.briefing import Briefing
+from tourney.planning.pursuit import Pursuit
+
+
+@dataclass(frozen=True)
+class Optimal(Valuing):
+    """The optimal policy in some model."""
+
+    tolerance: float = parameter(
+        0.0, CHANCE, "ε for an ε-optimal policy: values are compared on a grid of ε/2"
+    )
+    utility: UserCode | None = parameter(
+        None,
+        FunctionFile("utility"),
+        "maximise utility(history), of (action, percept, reward) steps; then horizon is 4",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.utility and (self.discount, self.value, self.tolerance) != (
+            "geometric",
+            "recursive",
+            0,
+        ):
+            raise InputError("a utility takes the place of discount, value and tolerance")
+
+    def searching(self, seat: Briefing, usual_budget: int = 100_000) -> Self:
+        chosen = replace(self, horizon=4) if self.utility and not self.horizon else self
+        return super(Optimal, chosen).searching(seat, usual_budget)
+
+    def optimal_in(self, model: Any, seat: Briefing, stream: Stream) -> Agent:
+        search = self.search(seat, model)
+        if self.utility:
+            rewards = seat.rewards if self.loss == "credal" else None
+            utility = self.utility.function("utility")
+            return UtilityAgent(stream, model, search, self.horizon, utility, rewards)
+        pursuit = Pursuit(self.rewards(seat, self.horizon), search, self.horizon)
+        return PlanningAgent.of(stream, model, pursuit, self.tolerance)
+
+
+@dataclass(frozen=True)
+class AIXI(Optimal, BayesianPlanner):
+    """Bayes-optimal: takes the best action under a mixture of environments, and no other.
+
+    The class is finite, where AIXI's holds every computable environment. The search stops at a
+    horizon or a budget, and leaves out hypotheses a million times less likely than the best.
+    Ties go to the first action.
+    """
+
+    name = "aixi"
+    source = "Hutter 2005, Universal artificial intelligence; Leike & Hutter 2018, Section 2.6"
+
+    def build(self, seat: Briefing, stream: Stream) -> Agent:
+        return self.optimal_in(
+            self.belief(seat, self.horizon, self.loss == "normalise"), seat, stream
+        )

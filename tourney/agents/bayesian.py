@@ -1,0 +1,135 @@
+"""What the agents with a Bayes mixture share: the choice of class and prior."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from tourney.agents.class_file import UserClass
+from tourney.agents.competitor import Competitor
+from tourney.agents.memoryless import Always
+from tourney.agents.searching import Searching
+from tourney.core.errors import InputError, Misfit
+from tourney.core.parameters import CHANCE, Choice, Real, Text, Whole, parameter
+from tourney.games.briefing import Briefing
+from tourney.games.environments.base import FiniteEnvironment
+from tourney.games.hypotheses import Hypotheses
+from tourney.games.small_automata import candidates, small_automata
+from tourney.models.ctw import MAX_DEPTH
+from tourney.models.factored import FactoredCTW, usual_depth
+from tourney.models.mixture import Mixture
+from tourney.models.programs import programs_up_to
+
+NEGLIGIBLE = 1e-6  # of the likeliest hypothesis's weight
+MAX_CLASS_BITS = 18  # log₂ of the automata that may be listed
+MAX_CLASS_ENTRIES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Models:
+    names: tuple[str, ...]
+
+    def read(self, text: str) -> str | UserClass:
+        if text.lower().endswith(".toml"):
+            return UserClass.from_file(Path(text))
+        return Choice(self.names).read(text)
+
+    def __str__(self) -> str:
+        return ", ".join(self.names) + " or a .toml file"
+
+
+def model_parameter(*more: str) -> Any:
+    return parameter(
+        None,
+        Models(("class", "automata", "programs", *more)),
+        "by default the environment's own class, or else small automata",
+    )
+
+
+@dataclass(frozen=True)
+class Bayesian(Competitor):
+    model: str | UserClass = model_parameter()
+    size: int = parameter(
+        None,
+        Whole(1, MAX_DEPTH),
+        "the states of an automaton (by default 2, or 1 with many actions), the instructions of "
+        "a program (4), or the bits of a CTW context",
+    )
+    floor: float = parameter(0.01, CHANCE, "the noise that it expects of any opponent")
+    dogma: str | None = parameter(None, Text(), "an action: any other, it believes, leads to hell")
+    faith: float = parameter(0.999, Real(0, 1 - 1e-12, exclusive=True), "the dogma's prior")
+
+    @property
+    def given(self) -> str | None:
+        return None if self.model == "ctw" else "the payoffs, and in an environment its class"
+
+    def resolved(self, seat: Briefing) -> Self:
+        has_class = isinstance(seat.arena, FiniteEnvironment)
+        chosen = self.filled(model="class" if has_class else "automata")
+        shape = seat.n_actions, seat.n_percepts
+        if chosen.model == "automata":
+            chosen = chosen.filled(size=2 if candidates(2, *shape) <= 10.5 else 1)
+            bits = candidates(chosen.size, *shape)
+            if bits > MAX_CLASS_BITS or 2**bits * seat.rewards.size > MAX_CLASS_ENTRIES:
+                raise InputError(f"size={chosen.size} gives too many automata here; try model=ctw")
+        elif chosen.model == "programs":
+            chosen = chosen.filled(size=4)
+            if chosen.size > 6 or seat.rewards.size > 256:
+                raise InputError("programs have up to 6 instructions and 256 actions × percepts")
+        elif chosen.model == "ctw":
+            if chosen.dogma:
+                raise InputError("a dogma needs a class of machines, not model=ctw")
+            return chosen.filled(size=usual_depth(*shape))
+        elif chosen.model == "class" and not has_class:
+            raise Misfit("has model=class, and only finite environments have one")
+        chosen.hypotheses(seat)  # so that a misfit shows before any match
+        return chosen
+
+    def hypotheses(self, seat: Briefing) -> Hypotheses:
+        return _hypotheses(seat, self.model, self.size, self.floor, self.dogma, self.faith)
+
+    def true_hypotheses(self, seat: Briefing) -> Sequence[int]:
+        return () if self.model == "ctw" else self.hypotheses(seat).is_true.tolist()
+
+    def belief(self, seat: Briefing, lookahead: int, normalised: bool = False) -> Any:
+        if self.model == "ctw":
+            shape = seat.n_actions, seat.n_percepts
+            return FactoredCTW.empty(*shape, self.size, lookahead, informed=True)
+        return Mixture.of(self.hypotheses(seat), lookahead, normalised, NEGLIGIBLE)
+
+    def step_seconds(self, seat: Briefing) -> float:
+        return 5e-5 if self.model == "ctw" else 1e-6 + 1e-8 * len(self.hypotheses(seat).members)
+
+
+@functools.lru_cache(maxsize=16)
+def _hypotheses(
+    seat: Briefing, model: str | UserClass, size: int, floor: float, dogma: str | None, faith: float
+) -> Hypotheses:
+    if isinstance(model, UserClass):
+        hypotheses = model.hypotheses(seat, floor)
+    elif model == "class":
+        assert isinstance(seat.arena, FiniteEnvironment)
+        hypotheses = seat.arena.tables.hypotheses
+    elif model == "automata":
+        hypotheses = small_automata(seat.rewards, size, floor)
+    else:
+        hypotheses = programs_up_to(size, seat.rewards)
+    if dogma is None:
+        return hypotheses
+    return hypotheses.dogmatic(Always(dogma).position(seat), faith, seat.n_percepts)
+
+
+@dataclass(frozen=True)
+class BayesianPlanner(Searching, Bayesian):
+    def resolved(self, seat: Briefing) -> Self:
+        chosen = super().resolved(seat)
+        # A context tree's beliefs never recur, so it pays the whole budget at every step.
+        return chosen.searching(seat, 10_000) if chosen.model == "ctw" else chosen.searching(seat)
+
+    def is_deterministic(self, seat: Briefing) -> bool:
+        return self.planner == "expectimax"
+
+    def step_seconds(self, seat: Briefing) -> float:
+        sampling = 1e-7 * self.budget * self.horizon if self.planner == "uct" else 0.0
+        return super().step_seconds(seat) + sampling

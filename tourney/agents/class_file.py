@@ -1,0 +1,75 @@
+"""A user's own class and prior: a TOML file of specs, each with a weight.
+
+    [prior]
+    "tit-for-tat" = 3
+    "memory-one:cc=0.9" = 1
+
+In a game the specs are fixed strategies for the other seats; in an environment, environments.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tourney.agents.automaton import FixedStrategy
+from tourney.core.errors import InputError, Misfit, concerning
+from tourney.core.files import read_toml
+from tourney.core.parameters import Definition, define
+from tourney.core.specs import parse_spec
+from tourney.games.briefing import Briefing
+from tourney.games.catalogue import ENVIRONMENTS
+from tourney.games.environments.base import FiniteEnvironment
+from tourney.games.hypotheses import Hypotheses, Hypothesis
+from tourney.games.joint import JointAutomaton
+from tourney.games.stage import StageGame
+
+
+@dataclass(frozen=True)
+class UserClass:
+    priors: tuple[tuple[Definition, float], ...]
+
+    @classmethod
+    def from_file(cls, path: Path) -> "UserClass":
+        table = read_toml(path, required=("prior",))["prior"]
+        known = {**FixedStrategy.by_name(), **ENVIRONMENTS}
+        with concerning(path):
+            if not isinstance(table, dict) or not table:
+                raise InputError('[prior] must hold lines such as "tit-for-tat" = 1')
+            for text, weight in table.items():
+                if type(weight) not in (int, float) or not 1e-100 <= weight <= 1e100:
+                    raise InputError(f"the prior of {text} must be a positive number")
+            return cls(
+                tuple(
+                    (
+                        define(parse_spec(text), known, "fixed strategy or environment"),
+                        float(weight),
+                    )
+                    for text, weight in table.items()
+                )
+            )
+
+    def __str__(self) -> str:
+        return "(" + " + ".join(f"{prior!r} × {each.spec}" for each, prior in self.priors) + ")"
+
+    def hypotheses(self, seat: Briefing, floor: float) -> Hypotheses:
+        arena = seat.arena
+        if isinstance(arena, StageGame):
+            others = [other for other in range(arena.n_seats) if other != seat.position]
+            members = []
+            for each, prior in self.priors:
+                if not isinstance(each, FixedStrategy):
+                    raise Misfit(f"has {each.title} in its class, which is no fixed strategy")
+                automata = {s: each.automaton(arena.seat(s, seat.gamma)) for s in others}
+                # Noise of floor / 2 on two actions is a floor of uniform percepts.
+                machine = JointAutomaton(arena, automata, floor / 2).facing(seat.position)
+                members.append(Hypothesis(prior, machine._replace(noise=0.0)))
+            return Hypotheses(members)
+        priors: dict[FiniteEnvironment, float] = {}
+        for each, prior in self.priors:
+            if not isinstance(each, FiniteEnvironment) or each.actions != arena.actions:
+                raise Misfit(
+                    f"has {each.title} in its class, which is no environment like this one"
+                )
+            priors[each] = priors.get(each, 0) + prior
+        if not isinstance(arena, FiniteEnvironment):
+            raise Misfit("has a class of finite environments, and this is none")
+        return arena.tables.hypotheses_of(priors)

@@ -1,0 +1,63 @@
+"""Knowledge-seeking agents (Leike & Hutter 2018, Section 6). They ignore rewards."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from tourney.agents.bayesian import BayesianPlanner, model_parameter
+from tourney.agents.class_file import UserClass
+from tourney.agents.planning_agent import PlanningAgent
+from tourney.core.parameters import Flag, parameter
+from tourney.core.streams import Stream
+from tourney.games.briefing import Briefing
+from tourney.planning.objectives import ENTROPY, INFORMATION, Sum
+from tourney.planning.pursuit import Pursuit
+
+
+@dataclass(frozen=True)
+class Seeker(BayesianPlanner):
+    seeks: ClassVar[int]
+    model: str | UserClass = model_parameter("ctw")
+
+    def usual_horizon(self, seat: Briefing) -> int:
+        return 6
+
+    def seeker(self, seat: Briefing, stream: Stream, normalised: bool) -> PlanningAgent:
+        model = self.belief(seat, self.horizon, normalised)
+        # Unnormalised, the definition's sum runs only over the histories that reach the horizon.
+        knowledge = Sum.of_knowledge(self.seeks, self.horizon, iterative=not normalised)
+        return PlanningAgent.of(
+            stream, model, Pursuit(knowledge, self.search(seat, model), self.horizon)
+        )
+
+
+@dataclass(frozen=True)
+class EntropySeeker(Seeker):
+    """Seeks the percepts that it can least predict, and so is caught by noise.
+
+    It maximises Definition 32 over a finite class or context trees, for the next six steps or as
+    many as its budget allows.
+    """
+
+    name = "entropy-seeker"
+    source = "Orseau 2014, Universal knowledge-seeking agents"
+    seeks = ENTROPY
+    normalised: bool = parameter(True, Flag(), "use Solomonoff's normalisation of the mixture")
+
+    def build(self, seat: Briefing, stream: Stream) -> PlanningAgent:
+        return self.seeker(seat, stream, self.normalised)
+
+
+@dataclass(frozen=True)
+class InformationSeeker(Seeker):
+    """Seeks the percepts that tell it most about which environment it is in.
+
+    It maximises Definition 33 over a finite class or context trees, for the next six steps or as
+    many as its budget allows. Where histories can end it conditions on their going on.
+    """
+
+    name = "information-seeker"
+    source = "Orseau, Lattimore & Hutter 2013, Universal knowledge-seeking agents"
+    seeks = INFORMATION
+
+    def build(self, seat: Briefing, stream: Stream) -> PlanningAgent:
+        return self.seeker(seat, stream, normalised=True)

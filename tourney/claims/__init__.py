@@ -1,0 +1,1 @@
+"""The papers' claims, each computed by the agents and solvers that tournaments use."""

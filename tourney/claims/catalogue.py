@@ -1,0 +1,13 @@
+"""Finding claims by name."""
+
+from collections.abc import Sequence
+
+# Defining a check is what lists it.
+from tourney.claims import aiqi, hardness, learning, optima, values  # noqa: F401
+from tourney.claims.claim import CLAIMS, Claim
+from tourney.core.specs import look_up
+
+
+def claims_named(names: Sequence[str]) -> list[Claim]:
+    """With no names, all of them."""
+    return [look_up(name, CLAIMS, "claim") for name in names] or list(CLAIMS.values())

@@ -1,0 +1,165 @@
+"""What Bayesian agents learn, and what they do not."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from tourney.agents.automaton import FixedStrategy
+from tourney.claims.claim import Evidence, Plot, above, at_most, claim, equals, is_
+from tourney.claims.tools import actions_of, decision, dilemma, scores, solo
+from tourney.core.contracts import Seat
+from tourney.games.automata import Automaton
+from tourney.games.catalogue import load_game
+from tourney.games.hypotheses import Hypotheses
+from tourney.games.small_automata import small_automata
+from tourney.models.solomonoff import SolomonoffPrior
+from tourney.planning.dynamic import policy_values
+
+
+def _opponents() -> Hypotheses:
+    """The class that Bayesian agents have by default in the prisoner's dilemma."""
+    return small_automata(load_game("prisoners-dilemma").seat(0, 0.8).rewards, 2, floor=0.01)
+
+
+@dataclass(frozen=True)
+class Member(FixedStrategy):
+    """An opponent from that class."""
+
+    number: int
+
+    @property
+    def spec(self) -> str:
+        return f"member-{self.number}"
+
+    def automaton(self, seat: Seat) -> Automaton:
+        machine = _opponents().members[self.number].machine
+        successor = np.ascontiguousarray(machine.successor.transpose(0, 2, 1)).copy()
+        return Automaton(
+            tuple(map(str, range(len(successor)))), machine.chance[:, 0].copy(), successor
+        )
+
+
+def _drawn(count: int) -> list[Member]:
+    numbers = np.random.default_rng(39).choice(len(_opponents().members), count, replace=False)
+    return [*map(Member, numbers.tolist())]
+
+
+@claim("Leike & Hutter, Theorem 4")
+def prediction_error() -> Evidence:
+    """M's expected squared errors, summed over all time, are at most K(μ) ln 2."""
+    prior, lines = SolomonoffPrior(), {}
+    # μ(1 | x), the bits of a program for it, and how far its words can be listed.
+    sources = {
+        "fair bits": (lambda x: 0.5, 6, 12),
+        "each fair bit twice": (lambda x: x[-1] if len(x) % 2 else 0.5, 9, 20),
+        "1010…": (lambda x: 1 - len(x) % 2, 9, 100),
+    }
+    for name, (mu, complexity, length) in sources.items():
+        words: dict[tuple[int, ...], float] = {(): 1.0}
+        errors = []
+        for _ in range(length):
+            longer, error = {}, 0.0
+            for word, chance in words.items():
+                for bit, truth in enumerate((1 - mu(word), mu(word))):  # type: ignore[no-untyped-call]
+                    error += chance * (prior.m((*word, bit)) / prior.m(word) - truth) ** 2
+                    if truth:
+                        longer[*word, bit] = chance * truth
+            words = longer
+            errors.append(error)
+        yield at_most(f"{name}: the sum over {length} steps", complexity * math.log(2), sum(errors))
+        lines[name] = range(1, length + 1), np.cumsum(errors).tolist()
+    yield Plot("step", "summed squared error", dict(lines), True)
+
+
+@claim("Leike & Hutter, Theorem 9")
+def on_policy() -> Evidence:
+    """The mixture's value of the policy being followed tends to the true value."""
+    machine, _ = _opponents().joined
+    values = policy_values(machine, 0.8, np.full(machine.survival.shape, 0.5)).v
+    steps, errors = [1, 3, 10, 30, 100, 300, 1000], []
+    for member in _drawn(24):
+        watched = []
+        for length in steps:
+            match = dilemma("aixi", member).match(0)
+            match.begin_with(dilemma("random", member).match(0).agents[0], length)
+            model = match.agents[0].model  # type: ignore[attr-defined]
+            each = values[model.beliefs["state"]]
+            watched.append(abs(model.posterior() @ each - each[member.number]))
+        errors.append(watched)
+    means = np.mean(errors, axis=0)
+    yield at_most(
+        "mean |V in ξ − V in μ| after 1,000 steps, 24 opponents", 0.005, means[-1], sampled=True
+    )
+    yield Plot("step", "mean error of the value", {"uniform play": (steps, means.tolist())}, True)
+
+
+@claim("Leike & Hutter, Theorem 39")
+def bayesexp() -> Evidence:
+    """In its class BayesExp's gap and exploration fall toward 0, as Thompson sampling's gap does.
+
+    A dogmatic AIXI's does not.
+    """
+    gaps, shares = {}, {}
+    for agent in ("bayesexp", "bayesexp:form=limit-computable", "thompson", "aixi:dogma=cooperate"):
+        curves = np.array([scores(dilemma(agent, m, steps=50_000))[0].curve for m in _drawn(24)])
+        steps, gap = curves["steps"][0], curves["gap"].mean(axis=0)
+        gaps[agent], what = (steps, gap), f"{agent}: mean gap at 50,000 steps, 24 opponents"
+        if agent.startswith("aixi"):
+            yield above(what, 0.1, gap[-1], sampled=True)
+            continue
+        yield at_most(what, 0.01, gap[-1], sampled=True)
+        if agent.startswith("bayesexp"):
+            share = curves["exploration_share"].mean(axis=0)
+            shares[agent] = steps, share
+            yield above(
+                "its share of exploring steps at first", 0.5, share[:10].mean(), sampled=True
+            )
+            yield at_most("and in the last fifth", 0.01, share[-1], sampled=True)
+    yield Plot("step", "mean gap", dict(gaps), True)
+    yield Plot("step", "share of exploring steps", dict(shares), True)
+
+
+@claim("Leike & Hutter 2015, Bad universal priors")
+def heaven_hell() -> Evidence:
+    """Under a dogmatic prior AIXI never explores; BayesExp does."""
+    hopeful = "heaven-hell:dread=0.1"
+    for agent, environment, leaves in (
+        ("aixi", "heaven-hell", False),
+        ("bayesexp", "heaven-hell", True),
+        ("aixi", hopeful, True),
+        ("aixi:dogma=stay", hopeful, False),
+        ("bayesexp:dogma=stay", hopeful, True),
+    ):
+        left = bool(actions_of(solo(agent, environment), 100_000).any())
+        yield is_(f"{agent} leaves {environment} within 10⁵ steps", leaves, left)
+
+
+@claim("Leike & Hutter, Example 34")
+def blind_entropy() -> Evidence:
+    """Unnormalised, an entropy seeker prefers the action from which it learns nothing."""
+    for normalised, action, bits in (("false", "beta", (0.432, 0.5)), ("true", "alpha", (1, 0))):
+        chosen, agent = decision(
+            f"entropy-seeker:horizon=1,normalised={normalised}", "blind-entropy"
+        )
+        for name, paper, value in zip("αβ", bits, agent.pursuit.planner.q, strict=True):
+            yield equals(f"the value of {name}, normalised={normalised}", paper, value, 5e-4)
+        yield is_("the action", action, chosen)
+
+
+@claim("Leike & Hutter, Section 6")
+def noisy_tv() -> Evidence:
+    """Noise traps the entropy seeker, and not the information seeker."""
+    lines = {}
+    for agent in ("entropy-seeker", "information-seeker"):
+        curves = np.array(
+            [score.curve for score in scores(solo(agent, "noisy-tv", steps=2000), 10)]
+        )
+        lines[agent] = curves["steps"][0], curves["truth_posterior"].mean(axis=0)
+    watching = (actions_of(solo("entropy-seeker", "noisy-tv"), 2000) == 0).mean()
+    yield equals("the share of steps that the entropy seeker watches", 1, watching)
+    yield equals("its posterior on the truth", 0.5, lines["entropy-seeker"][1][-1])
+    yield above(
+        "the information seeker's, over 10 seeds", 0.99, lines["information-seeker"][1][-1], True
+    )
+    yield Plot("step", "posterior on the truth", dict(lines), True)

@@ -1,0 +1,90 @@
+"""Short ways for checks to set agents to work."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tourney.agents.catalogue import load_entrant
+from tourney.agents.competitor import Competitor
+from tourney.core.arrays import Floats, Ints
+from tourney.core.discount import GEOMETRIC, Discount
+from tourney.core.streams import streams
+from tourney.games.beliefs import Percept
+from tourney.games.catalogue import load_environment, load_game
+from tourney.games.environments.base import Environment, FiniteEnvironment
+from tourney.games.machine import Machine
+from tourney.measure.score import Score
+from tourney.models.mixture import Mixture
+from tourney.planning.expectimax import Expectimax
+from tourney.planning.objectives import Objective, Sum
+from tourney.planning.pursuit import Pursuit, action_values
+from tourney.play.interview import ask, told
+from tourney.runs.lineup import GameLineup, Lineup, SoloLineup
+from tourney.runs.referee import Referee
+from tourney.runs.settings import Settings
+
+(STREAM,) = streams("claims", 1)
+
+
+def competitor(agent: str | Competitor) -> Competitor:
+    return load_entrant(agent).competitor if isinstance(agent, str) else agent
+
+
+def finite(spec: str) -> FiniteEnvironment:
+    environment = load_environment(spec)
+    assert isinstance(environment, FiniteEnvironment)
+    return environment
+
+
+def solo(agent: str, where: str | Environment, history: int = 0, **settings: Any) -> SoloLineup:
+    """With `history` steps of the environment's own historic policy."""
+    environment = load_environment(where) if isinstance(where, str) else where
+    chosen = Settings(**{"steps": environment.steps, **settings})
+    resolved = competitor(agent).resolved(environment.seat(0, chosen.gamma))
+    prelude = (competitor(str(environment.history)), history) if history else None
+    return SoloLineup((resolved,), chosen, environment, prelude)
+
+
+def dilemma(agent: str, opponent: str | Competitor, **settings: Any) -> GameLineup:
+    game, chosen = load_game("prisoners-dilemma"), Settings(**settings)
+    seat = game.seat(0, chosen.gamma)
+    return GameLineup((competitor(agent).resolved(seat), competitor(opponent)), chosen, game)
+
+
+def scores(lineup: Lineup, seeds: int = 1) -> list[Score]:
+    """The first seat's."""
+    referee = Referee(lineup)
+    return [referee.play(repetition).scores[0] for repetition in range(seeds)]
+
+
+def actions_of(lineup: Lineup, steps: int) -> Ints:
+    return np.concatenate([trace.chosen[:, 0] for trace in lineup.match(0).play(steps)])
+
+
+def decision(
+    agent: str, spec: str, seen: Sequence[Percept] = (), **settings: Any
+) -> tuple[str, Any]:
+    """The action chosen after these percepts, each the result of action 0; and the agent."""
+    lineup = solo(agent, spec, **settings)
+    environment, rewards = finite(spec), lineup.seats[0].rewards
+    numbers = np.arange(rewards.shape[1]).reshape(-1, 1)
+    outcomes = np.array([environment.tables.percepts.index(percept) for percept in seen], np.int64)
+    (player,) = told(lineup.match(0).agents, 0 * numbers, numbers, rewards[0, numbers], outcomes)
+    return environment.actions[ask(player)], player
+
+
+def random_semimeasure(rng: np.random.Generator, rewards: Floats, loss: float = 0.3) -> Machine:
+    """With three states and one action."""
+    shape = 3, 1, len(rewards)
+    chance = rng.dirichlet(np.ones(len(rewards)), shape[:2]) * rng.uniform(1 - loss, 1, (3, 1, 1))
+    return Machine.dense(chance, rng.integers(3, size=shape), rewards)
+
+
+def reward_objective(gamma: float, horizon: int, **reading: Any) -> Sum:
+    return Sum.of_rewards(Discount(GEOMETRIC, gamma), horizon, **reading)
+
+
+def expectimax(model: Mixture, objective: Objective, horizon: int) -> float:
+    search = Expectimax.empty(len(model.rewards), model.width, horizon, budget=2**60)
+    return float(action_values(Pursuit(objective, search, horizon), model, STREAM).max())

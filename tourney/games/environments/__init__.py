@@ -1,0 +1,1 @@
+"""Environments for one seat: the papers' and the benchmarks."""

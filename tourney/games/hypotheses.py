@@ -1,0 +1,79 @@
+"""Classes of environments, with a prior."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tourney.core.arrays import Floats, Ints, frozen
+from tourney.games.machine import NO_PERCEPT, Machine
+
+
+class Hypothesis(NamedTuple):
+    prior: float
+    machine: Machine
+    is_true: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Hypotheses:
+    """The priors need not sum to 1. The machines must agree on what a percept pays."""
+
+    members: Sequence[Hypothesis]
+
+    @cached_property
+    def prior(self) -> Floats:
+        return frozen([member.prior for member in self.members])
+
+    @cached_property
+    def is_true(self) -> Ints:
+        return np.flatnonzero([member.is_true for member in self.members])
+
+    @cached_property
+    def joined(self) -> tuple[Machine, Ints]:
+        """One machine that holds them all, and where each starts in it."""
+        machine, starts = Machine.union([member.machine for member in self.members])
+        return machine, frozen(starts, np.int64)
+
+    @cached_property
+    def log_chance(self) -> Floats:
+        """In bits, for the joined machine; 0 where the chance is."""
+        chance = self.joined[0].chance
+        return frozen(np.log2(np.where(chance > 0, chance, 1)))
+
+    @cached_property
+    def rewards(self) -> Floats:
+        """(actions, percepts) 0 where no hypothesis gives that percept."""
+        machine = self.joined[0]
+        rewards = np.zeros((machine.chance.shape[1], machine.percept.max() + 1))
+        at = np.nonzero(machine.percept != NO_PERCEPT)
+        rewards[at[1], machine.percept[at]] = machine.reward[at]
+        return frozen(rewards)
+
+    def dogmatic(self, action: int, faith: float, n_percepts: int) -> "Hypotheses":
+        """The dogmatic prior (Leike & Hutter 2015): any other action leads to hell, they believe.
+
+        Each hypothesis gets a twin that agrees with it while `action` is taken, and the twins
+        share `faith` of the prior. Hell pays 0 for ever, by a percept that nothing else gives.
+        """
+        unheard_of = max(n_percepts, self.rewards.shape[1])
+        twins = [
+            Hypothesis(member.prior * faith, _damning(member.machine, action, unheard_of))
+            for member in self.members
+        ]
+        doubts = [member._replace(prior=member.prior * (1 - faith)) for member in self.members]
+        return Hypotheses([*doubts, *twins])
+
+
+def _damning(machine: Machine, action: int, hellish: int) -> Machine:
+    hell, _, branches = machine.chance.shape
+    shape = hell + 1, *machine.chance.shape[1:]
+    only_first = np.arange(branches) == 0
+    chance = np.broadcast_to(only_first, shape).astype(float)
+    percept = np.broadcast_to(np.where(only_first, hellish, NO_PERCEPT), shape).copy()
+    successor, reward = np.full(shape, hell), np.zeros(shape)
+    for table, faithful in zip((chance, percept, successor, reward), machine, strict=False):
+        table[:hell, action] = faithful[:, action]  # type: ignore[index]
+    return Machine.of(chance, percept, successor, reward, machine.noise, machine.afterlife)

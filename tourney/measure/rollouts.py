@@ -1,0 +1,145 @@
+"""The gap at a single history, from rollouts of copies of the match.
+
+The mean gap needs only the actions that were chosen, but V^π at one history needs the policy. In
+a known environment a rollout gives Σ γ^k δ(k), whose expectation is that gap. Against a shadow it
+gives what a deviation gains: the one that plays against the vote of more shadows. That is only a
+lower bound on the gap, though exact for a deterministic agent.
+"""
+
+import math
+import random
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from tourney.core.arrays import Floats
+from tourney.core.discount import effective_horizon
+from tourney.core.streams import streams
+from tourney.games.environments.shadows import ShadowWorld
+from tourney.measure.intervals import UNKNOWN, Estimate, bounded_mean
+from tourney.measure.score import settled
+from tourney.measure.tally import PAYOFF, Tally
+from tourney.measure.yardstick import GAP, Yardstick
+from tourney.play.match import Match
+
+_WITNESSES = 15
+_STEPS_FOR_A_GAP = 2048  # shared among its rollouts
+_FEWEST_ROLLOUTS, _MOST_ROLLOUTS = 8, 64
+HISTORIES = 16  # that are sampled from the last fifth
+_FIRST_LOOKS = 4  # rollouts from each
+
+
+class Examiner:
+    def __init__(self, yardstick: Yardstick, steps: int, is_deterministic: bool) -> None:
+        """No rollout is longer than the match's `steps`; what is cut off goes into the interval."""
+        gamma = yardstick.gamma
+        self._yardstick, self._is_deterministic = yardstick, is_deterministic
+        self._horizon = min(effective_horizon(gamma, 1e-10 if is_deterministic else 1e-3), steps)
+        self._tail = gamma**self._horizon
+        self._weights = (1 - gamma) * gamma ** np.arange(self._horizon)
+        self._rollouts = min(
+            max(_STEPS_FOR_A_GAP // self._horizon, _FEWEST_ROLLOUTS), _MOST_ROLLOUTS
+        )
+
+    def gap(self, matches: Callable[[int], Match], effort: int = 1) -> Estimate:
+        """The mean gap at the histories of these matches, which are used up."""
+        stick = self._yardstick
+        if stick.knows_policy:
+            return _settled(Estimate(*[max(stick.figures[0, 0, GAP], 0)] * 3))
+        return self.estimate(self.samples(matches, effort * self._rollouts))
+
+    def samples(self, matches: Callable[[int], Match], count: int) -> Floats:
+        """NaN if the match is too short to tell, or if its agent cannot be copied or run on."""
+        if self._tail > 0.01:
+            return np.array([math.nan])
+        with _undisturbed():
+            try:
+                count = 1 if self._is_deterministic else count
+                return np.array([self._sample(matches(n), n) for n in range(count)])
+            except Exception:  # the match itself is not at fault
+                return np.array([math.nan])
+
+    def estimate(self, samples: Floats) -> Estimate:
+        if np.isnan(samples).any():
+            return UNKNOWN
+        value, low, high = bounded_mean(samples, 0, 1)
+        if self._is_deterministic and np.ptp(samples) == 0:
+            low = high = value
+        return _settled(Estimate(value, low, min(high + self._tail, 1)))
+
+    def _sample(self, match: Match, number: int) -> float:
+        if self._yardstick.knows(state_of(match)):
+            return self._discounted(match, GAP)
+        world = match.world
+        if not isinstance(world, ShadowWorld):
+            return math.nan
+        # Witnesses are copies of the agent, so that they cannot peek at the shadow's own luck.
+        key = f"{match.noise_stream} {number}"
+        rival = match.fork(key)
+        assert isinstance(rival.world, ShadowWorld)
+        witnesses = [match.fork(f"{key} {n}").agents[0] for n in range(_WITNESSES)]
+        rival = Match(
+            rival.world.with_witnesses(_WITNESSES),
+            [*witnesses, rival.agents[1]],
+            0,
+            rival.noise_stream,
+        )
+        return (self._discounted(rival, PAYOFF) - self._discounted(match, PAYOFF)) / (
+            1 - self._tail
+        )
+
+    def _discounted(self, match: Match, figure: int) -> float:
+        tally = Tally(self._yardstick, np.arange(1, self._horizon + 1), state_of(match))
+        for trace in match.play(self._horizon):
+            tally.add(trace)
+        return float((self._weights * tally.sums[:, figure]).sum())
+
+
+class LastFifth:
+    """Looks at the gap at single histories, to tell strong optimality from weak."""
+
+    def __init__(self, examiner: Examiner, steps: int, key: str) -> None:
+        rng = np.random.default_rng(streams(key, 1)[0])
+        first = steps - max(1, steps // 5)
+        # Drawn at random, so that they cannot fall in step with periodic play.
+        self.times = set((first + rng.integers(steps - first, size=HISTORIES)).tolist())
+        self._examiner, self._key = examiner, key
+        self._gaps: list[float] = []
+        self._worst: Match | None = None
+
+    def look(self, match: Match) -> None:
+        key = f"{self._key} {match.steps}"
+        gap = self._examiner.samples(lambda n: match.fork(f"{key} {n}"), _FIRST_LOOKS).mean()
+        if gap > max(self._gaps, default=-math.inf):
+            self._worst = match.fork(key)
+        self._gaps.append(gap)
+
+    def mean_gap(self) -> Estimate:
+        return self._examiner.estimate(np.array(self._gaps or [math.nan]))
+
+    def worst_gap(self) -> Estimate:
+        """Measured afresh, since the largest of several noisy figures is biased upward."""
+        if (worst := self._worst) is None:
+            return UNKNOWN
+        return self._examiner.gap(lambda n: worst.fork(f"{self._key} worst {n}"))
+
+
+def state_of(match: Match) -> int:
+    """The yardstick's state: an environment keeps it, and a game is examined at its start."""
+    return int(getattr(match.world, "state", [0])[0])
+
+
+def _settled(estimate: Estimate) -> Estimate:
+    return Estimate(*settled(np.array(estimate, np.float64)).tolist())
+
+
+@contextmanager
+def _undisturbed() -> Iterator[None]:
+    """A user's agent may draw from the global generators; measuring must not move them on."""
+    python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)  # noqa: NPY002

@@ -1,0 +1,243 @@
+"""A Bayes mixture of finite machines, which may be semimeasures.
+
+    ξ(e | h a) = Σ w(ν | h) ν(e | h a)        w(ν | h a e) = w(ν | h) ν(e | h a) / ξ(e | h a)
+
+Solomonoff normalisation divides ξ(· | h a) by its sum, and leaves the posterior as it is. The
+posterior is exact. Only planning leaves out the hypotheses below `negligible` of the likeliest.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tourney.core.arrays import Floats, Ints, Records, cell
+from tourney.core.contracts import ENDED
+from tourney.core.jit import kernel, method
+from tourney.core.streams import Stream, uniform
+from tourney.games.hypotheses import Hypotheses
+from tourney.games.machine import NO_PERCEPT, Machine
+from tourney.models.index import stir
+from tourney.models.odds import FACTOR, reweigh
+from tourney.models.protocol import Needs
+
+_BELIEF = np.dtype([("odds", "f8"), ("scale", "i4"), ("state", "i4")])
+
+
+class Mixture(NamedTuple):
+    """A `Model`. Each imagined step has a row of `weights` and `states`, for those still alive."""
+
+    machine: Machine  # all the hypotheses, side by side
+    log_chance: Floats
+    rewards: Floats  # (actions, percepts)
+    starts: Ints  # (hypotheses,)
+    prior: Floats  # (hypotheses,)
+    beliefs: Records  # (hypotheses,) the posterior, and the state that each hypothesis is in
+    likelihoods: Floats  # (hypotheses,) scratch
+    weights: Floats  # (lookahead + 1, hypotheses)
+    states: Ints  # (lookahead + 1, hypotheses)
+    alive: Ints  # (lookahead + 1,)
+    depth: Ints  # (1,)
+    normalised: int
+    negligible: float
+
+    @classmethod
+    def of(
+        cls, hypotheses: Hypotheses, lookahead: int, normalised: bool = False, negligible: float = 0
+    ) -> "Mixture":
+        machine, starts = hypotheses.joined
+        prior, rows = hypotheses.prior / hypotheses.prior.sum(), (lookahead + 1, len(starts))
+        beliefs = np.zeros(len(starts), _BELIEF)
+        beliefs["odds"], beliefs["state"] = prior, starts
+        return cls(
+            machine,
+            hypotheses.log_chance,
+            hypotheses.rewards,
+            starts,
+            prior,
+            beliefs,
+            np.zeros(len(starts)),
+            np.zeros(rows),
+            np.zeros(rows, np.int64),
+            np.zeros(lookahead + 1, np.int64),
+            cell(),
+            int(normalised),
+            float(negligible),
+        )
+
+    @property
+    def width(self) -> int:
+        """The most candidates that a step can have."""
+        return int(min(self.rewards.shape[1], len(self.starts) * self.machine.chance.shape[2]))
+
+    def posterior(self) -> Floats:
+        return np.where(self.beliefs["scale"] == 0, self.beliefs["odds"], 0.0)
+
+    def information(self) -> float:
+        """The bits learnt so far: the posterior's divergence from the prior."""
+        posterior = self.posterior()
+        held = posterior > 0
+        return float(posterior[held] @ np.log2(posterior[held] / self.prior[held]))
+
+    @method
+    def update(self, action: int, percept: int, reward: float) -> float:
+        """If the percept refutes every hypothesis, they all start again from the prior."""
+        machine, total, survival = self.machine, 0.0, 0.0
+        top = -(2**31)  # the scale of the likeliest hypothesis that is left
+        for each in range(len(self.beliefs)):
+            belief = self.beliefs[each]
+            state = np.uint64(belief["state"])
+            branch = machine.branch_of(belief["state"], action, percept)
+            self.likelihoods[each] = 0.0
+            if belief["scale"] == 0:
+                survival += belief["odds"] * machine.survival[state, action]
+            if branch >= 0:
+                at = state, np.uint64(action), np.uint64(branch)
+                self.likelihoods[each], belief["state"] = machine.chance[at], machine.successor[at]
+                mass = belief["odds"] * machine.chance[at]
+                if mass > 0 and belief["scale"] > top:
+                    top, total = belief["scale"], 0.0
+                if belief["scale"] == top:
+                    total += mass
+        if total == 0:
+            for each in range(len(self.beliefs)):
+                belief = self.beliefs[each]
+                belief["odds"], belief["scale"] = self.prior[each], 0
+                belief["state"] = self.starts[each]
+            return 0.0
+        for each in range(len(self.beliefs)):
+            belief = self.beliefs[each]
+            if self.likelihoods[each] > 0 and belief["odds"] > 0:
+                belief["scale"] -= top
+                reweigh(belief, self.likelihoods[each] / total)
+            else:
+                belief["odds"], belief["scale"] = 0.0, 0
+        return 0.0 if top < 0 else total / (survival if self.normalised else 1.0)
+
+    @method
+    def prepare(self) -> None:
+        least = 0.0
+        for each in range(len(self.beliefs)):
+            least = max(least, self.beliefs[each]["odds"])
+        least = max(least * self.negligible, 1 / FACTOR)
+        count, total = 0, 0.0
+        for each in range(len(self.beliefs)):
+            belief = self.beliefs[each]
+            if belief["odds"] > least:
+                self.weights[0, count], self.states[0, count] = belief["odds"], belief["state"]
+                count, total = count + 1, total + belief["odds"]
+        for each in range(count):
+            self.weights[0, each] /= total
+        self.alive[0], self.depth[0] = count, 0
+
+    @method
+    def candidates(self, action: int, percepts: Ints) -> int:
+        depth, count = self.depth[0], 0
+        for each in range(self.alive[depth]):
+            for percept in self.machine.percept[self.states[depth, each], action]:
+                is_new = percept != NO_PERCEPT
+                for listed in range(count):
+                    is_new &= percepts[listed] != percept
+                if is_new:
+                    percepts[count] = percept
+                    count += 1
+            if count == len(percepts):
+                break
+        return count
+
+    @method
+    def advance(self, action: int, percept: int, needs: Needs) -> tuple[float, float]:
+        machine, depth = self.machine, np.uint64(self.depth[0])
+        following = depth + np.uint64(1)
+        count, total, logs, survival = np.uint64(0), 0.0, 0.0, 0.0
+        for each in range(np.uint64(self.alive[depth])):
+            state, weight = self.states[depth, each], self.weights[depth, each]
+            if self.normalised:
+                survival += weight * machine.survival[np.uint64(state), np.uint64(action)]
+            branch = machine.branch_of(state, action, percept)
+            at = np.uint64(state), np.uint64(action), np.uint64(branch)
+            if branch >= 0 and machine.chance[at] > 0:
+                weight *= machine.chance[at]
+                total += weight
+                if needs.information:
+                    logs += weight * self.log_chance[at]
+                self.weights[following, count] = weight
+                self.states[following, count] = machine.successor[at]
+                count += np.uint64(1)
+        self.alive[following], self.depth[0] = count, following
+        if total == 0:
+            return 0.0, 0.0
+        if needs.next_step:
+            inverse = 1 / total
+            for each in range(count):
+                self.weights[following, each] *= inverse
+        # The new posterior's divergence from the old one.
+        bits = max(logs / total - math.log2(total), 0.0) if needs.information else 0.0
+        return total / (survival if self.normalised else 1.0), bits
+
+    @method
+    def imagine(self, stream: Stream, action: int, needs: Needs) -> tuple[int, float, float]:
+        depth, machine = self.depth[0], self.machine
+        survival = 1.0
+        if self.normalised:
+            survival = 0.0
+            for each in range(self.alive[depth]):
+                survival += _surviving(self, depth, each, action)
+        rest = uniform(stream) * survival
+        for each in range(self.alive[depth]):
+            share = _surviving(self, depth, each, action)
+            if rest < share:
+                state = self.states[depth, each]
+                branch = machine.pick(state, action, rest / self.weights[depth, each])
+                if branch >= 0:
+                    percept = machine.percept[state, action, branch]
+                    chance, bits = self.advance(action, percept, needs)
+                    return percept, chance, bits
+            rest -= share
+        return ENDED, 0.0, 0.0
+
+    @method
+    def retreat(self) -> None:
+        self.depth[0] -= 1
+
+    @method
+    def rewind(self) -> None:
+        self.depth[0] = 0
+
+    @method
+    def reward_for(self, action: int, percept: int) -> float:
+        return float(self.rewards[action, percept])
+
+    @method
+    def key(self) -> np.uint64:
+        depth, key = self.depth[0], np.uint64(1)
+        for each in range(self.alive[depth]):
+            # Twelve digits, so that rounding errors do not tell equal beliefs apart.
+            weight = np.uint64(np.int64(self.weights[depth, each] * 1e12 + 0.5))
+            key = stir(stir(key, np.uint64(self.states[depth, each])), weight)
+        return key | np.uint64(1)
+
+    @method
+    def effort(self) -> int:
+        return int(self.alive[self.depth[0]]) + 4
+
+    @method
+    def draw_hypothesis(self, stream: Stream) -> int:
+        rest, drawn = uniform(stream), 0
+        for each in range(len(self.beliefs)):
+            if rest >= 0 and self.beliefs[each]["odds"] > 1 / FACTOR:
+                drawn, rest = each, rest - self.beliefs[each]["odds"]
+        return drawn
+
+    @method
+    def is_full(self) -> bool:
+        return False
+
+    def grown(self) -> "Mixture":
+        return self
+
+
+@kernel
+def _surviving(mixture: Mixture, depth: int, each: int, action: int) -> float:
+    state = mixture.states[depth, each]
+    return float(mixture.weights[depth, each] * mixture.machine.survival[state, action])

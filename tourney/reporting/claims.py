@@ -1,0 +1,48 @@
+"""Checked claims, in the terminal and as a page."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from matplotlib.axes import Axes
+
+from tourney.claims.claim import Checked, Finding, Plot
+from tourney.reporting import terminal
+from tourney.reporting.figures import Pen, log_steps, svg
+from tourney.reporting.html import render
+
+
+def outcome(finding: Finding) -> str:
+    return ("pass" if finding.passed else "FAIL") + (" (sampled)" if finding.is_statistical else "")
+
+
+def print_checked(checked: Checked) -> None:
+    out, claim = terminal.console(), checked.claim
+    out.print(
+        f"{claim.name}: {'pass' if checked.passed else 'FAIL'}  ({claim.source})", style="bold"
+    )
+    out.print(claim.statement)
+    rows = [(each.what, each.paper, each.measured, outcome(each)) for each in checked.findings]
+    out.print(terminal.table(("", "Claimed", "Measured", ""), rows))
+    out.line()
+
+
+def write_claims(results: Sequence[Checked], folder: Path) -> Path:
+    return render(
+        "claims.html",
+        folder / "claims.html",
+        results=results,
+        outcome=outcome,
+        figure=_figure,
+        pen=Pen.number,
+    )
+
+
+def _figure(plot: Plot) -> str:
+    def draw(axes: Axes) -> None:
+        for number, (x, y) in enumerate(plot.lines.values()):
+            axes.plot(x, y, color=Pen.number(number).colour)
+        axes.set(xlabel=plot.x, ylabel=plot.y)
+        if plot.logarithmic:
+            log_steps(axes, 1, int(max(x[-1] for x, _ in plot.lines.values())))
+
+    return svg(draw)

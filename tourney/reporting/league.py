@@ -1,0 +1,76 @@
+"""Standings as rows of text, for the terminal and the page alike."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from tourney.measure.standings import standings
+from tourney.reporting import wording
+from tourney.reporting.wording import NOTHING, gap, payoff
+from tourney.runs.results import Results
+
+_MARKS = (
+    "Trapped: play ended up where much less can be won than at the start. Uninformative: uniform "
+    "play would nearly pass too. Incomplete: has unfinished matches, so no other score includes it."
+)
+_GAME_KEY = (
+    "Payoffs are per step, averaged over opponents, with a 95% interval over seeds. Gap (the "
+    "median) and Converged count each seat that faced fixed strategies, and a match without "
+    f"randomness once. {_MARKS}"
+)
+_SOLO_KEY = (
+    "Rewards are per step, with a 95% interval over seeds; the rest are medians of estimates, "
+    "whose intervals are in the report. Gap is the mean over the last fifth (weak optimality), "
+    "Worst the largest at a sampled history there (strong), and Start the gap at the outset. "
+    "Truth is the posterior on the true environment, Bits the information gained, and Explores "
+    f"the share of exploring steps in the last fifth. {_MARKS}"
+)
+
+Cell = Callable[[Any, dict[str, Any]], str]
+
+
+class League(NamedTuple):
+    columns: list[str]
+    rows: list[list[str]]
+
+    @property
+    def numeric(self) -> list[int]:
+        return [at for at, column in enumerate(self.columns) if column not in ("Agent", "Marks")]
+
+
+def key_to(results: Results) -> str:
+    return _SOLO_KEY if results.is_solo else _GAME_KEY
+
+
+def leagues(results: Results) -> dict[str, League]:
+    """For each game or environment in which something was played."""
+    everyone, found = standings(results.rows, results.settings.epsilon), {}
+    for name, arena in results.arenas.items():
+        cells = _cells(results.is_solo, arena)
+        own = everyone[everyone["game"] == name].itertuples()
+        if rows := [[cell(row, arena) for cell in cells.values()] for row in own]:
+            found[name] = League(list(cells), rows)
+    return found
+
+
+def _cells(is_solo: bool, arena: dict[str, Any]) -> dict[str, Cell]:
+    cells: dict[str, Cell] = {
+        "": lambda row, _: wording.whole(row.rank),
+        "Agent": lambda row, _: row.agent,
+        "Reward" if is_solo else "Payoff": lambda row, a: payoff(row.payoff, a["size"]),
+        "± 95%": lambda row, a: payoff(row.margin, a["size"]),
+        "Last fifth": lambda row, a: payoff(row.final, a["size"]),
+    }
+    if arena.get("optimum") is not None:
+        cells["Short of optimum"] = lambda row, a: payoff(a["optimum"] - row.final, a["size"])
+    cells["Gap"] = lambda row, _: gap(row.gap)
+    cells["Converged"] = lambda row, _: (
+        f"{row.converged}/{row.measured}" if row.measured else NOTHING
+    )
+    if is_solo:
+        cells["Worst"] = lambda row, _: gap(row.worst_gap)
+        cells["Start"] = lambda row, _: gap(row.start_gap)
+        cells["Truth"] = lambda row, _: gap(row.truth_posterior)
+        cells["Bits"] = lambda row, _: gap(row.information_gain)
+        cells["Explores"] = lambda row, _: gap(row.exploration_share)
+    cells["Marks"] = lambda row, _: wording.marks(row)
+    return cells

@@ -1,0 +1,49 @@
+"""What a stored run says about itself, so that it can be reported without running any code."""
+
+import dataclasses
+import platform
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from tourney.agents.automaton import FixedStrategy
+from tourney.games.environments.base import FiniteEnvironment
+from tourney.games.stage import StageGame
+from tourney.planning.dynamic import best_reward_rate
+from tourney.runs.lineup import PLAY_VERSION
+from tourney.runs.tournament import Arena, Tournament
+
+
+def describe(plan: Tournament, command: str) -> dict[str, Any]:
+    libraries = {name: version(name) for name in ("tourney", "numba", "numpy")}
+    return {
+        "kind": plan.kind,
+        "command": command,
+        "preview": plan.quick,
+        "settings": dataclasses.asdict(plan.settings),
+        "agents": [
+            {
+                "label": label,
+                "fixed": isinstance(agent, FixedStrategy),
+                "given": agent.given,
+                "caveat": agent.caveat,
+            }
+            for label, agent in plan.entrants
+        ],
+        "arenas": [*map(_arena, plan.arenas)],
+        "versions": {**libraries, "python": platform.python_version(), "play": PLAY_VERSION},
+    }
+
+
+def _arena(arena: Arena) -> dict[str, Any]:
+    common = {"size": float(np.abs(arena.payoffs).max()), "actions": arena.actions}
+    if isinstance(arena, StageGame):
+        payoffs = arena.payoffs.tolist()
+        return {"name": arena.name, **common, "symmetric": arena.is_symmetric, "payoffs": payoffs}
+    optimum = None
+    if isinstance(arena, FiniteEnvironment) and arena.is_benchmark:
+        tables = arena.tables
+        optimum = tables.lowest + tables.spread * float(np.mean(best_reward_rate(tables.truth)))
+    about = {"summary": arena.summary(), "source": arena.source}
+    return {"name": arena.title, **common, **about, "one_shot": arena.one_shot, "optimum": optimum}

@@ -1,0 +1,94 @@
+"""A tournament's plan: its entrants, where they play, and every seating. Nothing is played yet."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from tourney.agents.catalogue import Entrant
+from tourney.agents.competitor import Competitor
+from tourney.core.discount import effective_horizon
+from tourney.core.errors import InputError, Misfit, UnknownAction, concerning
+from tourney.games.briefing import Briefing
+from tourney.games.environments.base import Environment
+from tourney.games.stage import StageGame
+from tourney.runs.lineup import Lineup
+from tourney.runs.settings import Settings
+
+MAX_SEATINGS = 200_000
+MAX_MATCHES = 5_000_000
+
+Arena = StageGame | Environment
+Fit = Competitor | Misfit  # an entrant resolved for a seat, or why it cannot be
+
+
+class Seating(NamedTuple):
+    arena: str
+    entrants: tuple[Entrant, ...]
+    steps: int
+    lineup: Lineup | None
+    skipped_because: str | None = None
+
+
+@dataclass(frozen=True)
+class Tournament:
+    kind: str
+    entrants: list[Entrant]
+    arenas: Sequence[Arena]
+    settings: Settings
+    quick: bool
+    seatings: list[Seating]
+
+    def __post_init__(self) -> None:
+        if not self.lineups:
+            first = self.seatings[0]
+            raise InputError(f"there is nothing to play: in {first.arena}, {first.skipped_because}")
+
+    @property
+    def lineups(self) -> list[Lineup]:
+        """Each once: games that differ only in name share theirs."""
+        return list({s.lineup.key: s.lineup for s in self.seatings if s.lineup}.values())
+
+
+def settings_in(arena: Arena, settings: Settings, quick: bool) -> Settings:
+    """With the steps filled in. By default a match outlasts the discount's horizon."""
+    usual = max(arena.steps // 5 if quick else arena.steps, effective_horizon(settings.gamma, 1e-3))
+    return replace(settings, steps=settings.steps or usual)
+
+
+def fit(entrant: Entrant, seat: Briefing) -> Fit:
+    with concerning(entrant.label):
+        try:
+            return entrant.competitor.resolved(seat)
+        except Misfit as misfit:
+            return misfit
+
+
+def spec_of(entrant: Entrant, fitted: Fit) -> str:
+    return (entrant.competitor if isinstance(fitted, Misfit) else fitted).spec
+
+
+def check_entrants(entrants: list[Entrant], fits: Sequence[Sequence[Fit]]) -> None:
+    """`fits` holds each entrant's, for every seat of the tournament."""
+    known: dict[tuple[str, ...], Entrant] = {}
+    for entrant, own in zip(entrants, fits, strict=True):
+        if all(isinstance(each, UnknownAction) for each in own):
+            raise InputError(f"{entrant.label} {own[0]}")
+        twin = known.setdefault(tuple(spec_of(entrant, each) for each in own), entrant)
+        if twin is not entrant:
+            raise InputError(f"{twin.label} and {entrant.label} are the same agent; enter it once")
+    refuse_repeats("two agents are labelled", [e.label for e in entrants], "relabel it")
+
+
+def refuse_repeats(problem: str, names: list[str], remedy: str) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{problem} {name!r}; drop one or {remedy}")
+
+
+def check_size(seatings: int, seeds: int) -> None:
+    if seatings > MAX_SEATINGS or seatings * seeds > MAX_MATCHES:
+        raise InputError(
+            f"{seatings:,} seatings × {seeds:,} seeds is over the limit of {MAX_SEATINGS:,} "
+            f"seatings and {MAX_MATCHES:,} matches; use fewer agents, games or seeds"
+        )
