@@ -75,7 +75,14 @@ def test_play_is_legal_replays_from_its_seed_and_clones_apart(arena, spec):
         assert_finite(agent)
 
 
-LONG = ["aiqi:form=plain,bins=200", "aixi", "aixi:model=programs", "bayesexp", "thompson", "inq"]
+LONG = [
+    "aiqi:form=plain,bins=200",
+    "aixi",
+    "aixi:model=programs,horizon=2",
+    "bayesexp",
+    "thompson",
+    "inq",
+]
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,11 @@ import pytest
 from helpers import lineup, outcomes, random_game, stream
 from pytest import approx
 
+from tourney.core.errors import AgentError
 from tourney.core.jit import method
 from tourney.core.streams import best, uniform
 from tourney.games.catalogue import load_game
-from tourney.play.match import IllegalAction, Match
+from tourney.play.match import Match
 
 PD = "prisoners-dilemma"
 
@@ -100,13 +101,13 @@ def test_a_python_agent_plays_as_its_compiled_twin_does():
 
 @pytest.mark.parametrize("action", [2, -1, 2**62])
 def test_an_illegal_action_stops_the_match(action):
-    with pytest.raises(IllegalAction, match=f"seat 1 chose action {action} at step 3"):
+    with pytest.raises(AgentError, match=f"seat 1: chose action {action} at step 3"):
         outcomes(match_of(PD, Script(0), Script(0, 1, action)), 10)
 
 
 @pytest.mark.parametrize("action", [None, "C", 1.0])
 def test_an_action_must_be_a_whole_number(action):
-    with pytest.raises(TypeError, match="integer"):
+    with pytest.raises(AgentError, match=r"seat 0: TypeError.*integer"):
         outcomes(match_of(PD, Script(action), Script(0)), 10)
 
 
@@ -116,7 +117,7 @@ def test_exceptions_come_through_the_compiled_loop(error):
         def observe(self, action, percept, reward):
             raise error("from observe")
 
-    with pytest.raises(error, match="from observe"):
+    with pytest.raises(AgentError if error is KeyError else error, match="from observe"):
         outcomes(match_of(PD, Script(0), Raises(0)), 10)
 
 
@@ -140,7 +141,7 @@ def constant_class(choice):
 def test_compiled_agents_with_the_same_name_and_fields_stay_apart():
     match = match_of(PD, *(constant_class(choice)(np.zeros(1)) for choice in (0, 1)))
     assert outcomes(match, 3).tolist() == [1, 1, 1]
-    with pytest.raises(ValueError, match="tired"):
+    with pytest.raises(AgentError, match="tired"):
         outcomes(match, 10)
 
 

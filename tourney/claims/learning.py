@@ -1,5 +1,6 @@
 """What Bayesian agents learn, and what they do not."""
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ from tourney.models.solomonoff import SolomonoffPrior
 from tourney.planning.dynamic import policy_values
 
 
+@functools.cache
 def _opponents() -> Hypotheses:
     """The class that Bayesian agents have by default in the prisoner's dilemma."""
     return small_automata(load_game("prisoners-dilemma").seat(0, 0.8).rewards, 2, floor=0.01)

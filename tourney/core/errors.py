@@ -18,6 +18,17 @@ class UnknownAction(Misfit):
     """A spec names an action that a seat lacks: a typo, unless another seat or game has it."""
 
 
+class AgentError(Exception):
+    """An agent broke its contract, or raised: then that exception is the cause."""
+
+    def __init__(self, seat: int, reason: str) -> None:
+        super().__init__(seat, reason)
+        self.seat, self.reason = seat, reason
+
+    def __str__(self) -> str:
+        return f"seat {self.seat}: {self.reason}"
+
+
 @contextmanager
 def concerning(subject: object) -> Iterator[None]:
     """Begin the message of any InputError in the block with `subject`."""

@@ -82,8 +82,11 @@ class Machine(NamedTuple):
     @method
     def branch_of(self, state: int, action: int, percept: int) -> int:
         """The branch that gives `percept`, or −1."""
-        for branch in range(self.percept.shape[2]):
-            if self.percept[np.uint64(state), np.uint64(action), branch] == percept:
+        row, branches = (np.uint64(state), np.uint64(action)), self.percept.shape[2]
+        if percept < branches and self.percept[row[0], row[1], np.uint64(percept)] == percept:
+            return percept  # as in every dense machine
+        for branch in range(branches):
+            if self.percept[row[0], row[1], branch] == percept:
                 return branch
         return -1
 

@@ -43,6 +43,7 @@ class Played(NamedTuple):
 
 class Failed(NamedTuple):
     reason: str
+    seat: int | None = None  # of the agent at fault, if that is known
 
 
 def settled(values: Floats) -> Floats:

@@ -82,11 +82,12 @@ def is_unfinished(matches: pd.DataFrame) -> "pd.Series[bool]":
 
 
 def _unranked(matches: pd.DataFrame) -> "pd.Series[bool]":
-    """The rows of the agents that must be set aside, worst first, to leave each game complete."""
+    """The rows of the agents to set aside, those at fault first, to leave each game complete."""
     unranked = pd.Series(False, matches.index)
     for game, rows in matches[is_unfinished(matches)].groupby("game"):
         while len(rows):
-            agent = rows.groupby("agent").size().idxmax()
+            blame = 1 + len(rows) * rows["at_fault"].eq(1)
+            agent = blame.groupby(rows["agent"]).sum().idxmax()
             unranked |= (matches["game"] == game) & (matches["agent"] == agent)
             rows = rows[~rows["seating"].isin(rows.loc[rows["agent"] == agent, "seating"])]
     return unranked

@@ -89,7 +89,7 @@ class Mixture(NamedTuple):
             state = np.uint64(belief["state"])
             branch = machine.branch_of(belief["state"], action, percept)
             self.likelihoods[each] = 0.0
-            if belief["scale"] == 0:
+            if self.normalised and belief["scale"] == 0:
                 survival += belief["odds"] * machine.survival[state, action]
             if branch >= 0:
                 at = state, np.uint64(action), np.uint64(branch)
@@ -105,11 +105,12 @@ class Mixture(NamedTuple):
                 belief["odds"], belief["scale"] = self.prior[each], 0
                 belief["state"] = self.starts[each]
             return 0.0
+        inverse = 1 / total
         for each in range(len(self.beliefs)):
             belief = self.beliefs[each]
             if self.likelihoods[each] > 0 and belief["odds"] > 0:
                 belief["scale"] -= top
-                reweigh(belief, self.likelihoods[each] / total)
+                reweigh(belief, self.likelihoods[each] * inverse)
             else:
                 belief["odds"], belief["scale"] = 0.0, 0
         return 0.0 if top < 0 else total / (survival if self.normalised else 1.0)

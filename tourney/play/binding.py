@@ -1,15 +1,18 @@
 """Turns agents and worlds into the addresses that the loop calls."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from tourney.core.arrays import Ints
 from tourney.core.contracts import Agent, Growing, World
+from tourney.core.errors import AgentError, describe_failure
 from tourney.core.jit import method
 from tourney.core.native import ask_python, is_method, tell_python
 from tourney.core.pinned import Pinned
+from tourney.play.loop import BUSY
 
 
 class BoundAgents:
@@ -19,7 +22,17 @@ class BoundAgents:
         self._kept: list[object] = []  # whatever an address points into
         self.addresses: Ints = np.array([*map(self._bind, agents)], np.int64)
 
-    def _bind(self, agent: Agent) -> tuple[int, int, int]:
+    @contextmanager
+    def blaming(self) -> Iterator[None]:
+        """Put an exception in the block down to the agent that was being called."""
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            for seat in np.flatnonzero(self.addresses[:, BUSY]).tolist():
+                raise AgentError(seat, describe_failure(error)) from error
+            raise
+
+    def _bind(self, agent: Agent) -> tuple[int, int, int, int]:
         state: Any = agent
         if not is_compiled(agent):
             methods = agent.act, agent.observe
@@ -28,7 +41,7 @@ class BoundAgents:
         pinned = Pinned(state)
         self._kept.append(pinned)
         observe = _observe_and_ask_for_room if hasattr(state, "is_full") else _observe
-        return pinned.address, pinned.function(_act), pinned.function(observe, int, int, float)
+        return pinned.address, pinned.function(_act), pinned.function(observe, int, int, float), 0
 
 
 class BoundWorld:

@@ -18,7 +18,8 @@ def told(
     while len(untold):
         agents = [*map(with_room, agents)]
         bound = BoundAgents(agents)
-        untold = untold[tell_steps(actions, percepts, rewards, bound.addresses, untold) :]
+        with bound.blaming():
+            untold = untold[tell_steps(actions, percepts, rewards, bound.addresses, untold) :]
     return [*map(with_room, agents)]
 
 

@@ -1,6 +1,6 @@
 """The one match loop: N seats, any world, any agents."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from tourney.core.native import call
 from tourney.core.streams import Stream
 from tourney.games.noise import carried_out
 
-STATE, ACT, OBSERVE = range(3)  # the addresses in a row of `agents`
+# A row of `agents` holds three addresses, and a mark that stays set if that agent raises.
+STATE, ACT, OBSERVE, BUSY = range(4)
 ILLEGAL = -2  # the outcome of a step that an illegal action ended
 
 
@@ -40,7 +41,7 @@ def play_steps(
     for step in range(len(outcomes)):
         joint_action = 0
         for seat in range(len(agents)):
-            action = call(agents[seat, ACT], (agents[seat, STATE],))
+            action = _call(agents, seat, ACT, ())
             chosen[step, seat] = action
             if not 0 <= action < n_actions[seat]:
                 outcomes[step] = ILLEGAL
@@ -68,7 +69,13 @@ def _tell(actions: Ints, percepts: Ints, rewards: Floats, agents: Ints, outcome:
     full = 0
     for seat in range(len(agents)):
         at = np.uint64(outcome), seat
-        full |= call(
-            agents[seat, OBSERVE], (agents[seat, STATE], actions[at], percepts[at], rewards[at])
-        )
-    return int(full)
+        full |= _call(agents, seat, OBSERVE, (actions[at], percepts[at], rewards[at]))
+    return full
+
+
+@kernel
+def _call(agents: Ints, seat: int, function: int, arguments: tuple[Any, ...]) -> int:
+    agents[seat, BUSY] = 1
+    result = call(agents[seat, function], (agents[seat, STATE],) + arguments)  # noqa: RUF005
+    agents[seat, BUSY] = 0
+    return int(result)

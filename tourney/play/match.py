@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tourney.core.contracts import ENDED, Agent, World
+from tourney.core.errors import AgentError
 from tourney.core.streams import Stream, fork, streams
 from tourney.play.binding import BoundAgents, BoundWorld, is_full, with_room
 from tourney.play.interview import told
@@ -18,10 +19,6 @@ _FIRST_STRETCH = 64
 _LONGEST_STRETCH = 1 << 14  # its trace still fits in the processor's cache
 _STRETCH_SECONDS = 0.05
 _NOTHING = np.empty((0, 0), np.int64)
-
-
-class IllegalAction(Exception):
-    pass
 
 
 class Match:
@@ -70,7 +67,8 @@ class Match:
             length = min(self.steps + stretch, end, *pauses[pause : pause + 1]) - self.steps
             chosen, outcomes = np.zeros((length, seats), np.int64), np.empty(length, np.int64)
             started = time.process_time()
-            length = loop(bound.addresses, chosen, outcomes)
+            with bound.blaming():
+                length = loop(bound.addresses, chosen, outcomes)
             seconds = time.process_time() - started
             self.cpu_seconds += seconds
             self.steps += length
@@ -100,10 +98,11 @@ class Match:
         copy.has_ended = self.has_ended
         return copy
 
-    def _illegal(self, chosen: list[int]) -> IllegalAction:
+    def _illegal(self, chosen: list[int]) -> AgentError:
         limits = self.world.n_actions.tolist()
         seat = next(seat for seat, action in enumerate(chosen) if not 0 <= action < limits[seat])
-        return IllegalAction(
-            f"seat {seat} chose action {chosen[seat]} at step {self.steps}, "
-            f"but its actions are 0 to {limits[seat] - 1}"
+        return AgentError(
+            seat,
+            f"chose action {chosen[seat]} at step {self.steps}, "
+            f"but its actions are 0 to {limits[seat] - 1}",
         )

@@ -52,6 +52,7 @@ CREATE TABLE IF NOT EXISTS results (
     played_in INTEGER NOT NULL REFERENCES runs,
     status TEXT NOT NULL,
     {", ".join(f"{name} {kind}" for name, kind in FINDINGS.items())},
+    at_fault INTEGER,  -- of a failed match
     curve BLOB,  -- rows of measure.score.CURVE
     PRIMARY KEY (key, seat, seed)
 );

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tourney.core.errors import describe_failure
+from tourney.core.errors import AgentError, describe_failure
 from tourney.measure.explanations import Explanation, explains_itself
 from tourney.measure.intervals import UNKNOWN, Estimate
 from tourney.measure.rollouts import Examiner, LastFifth, state_of
@@ -104,6 +104,8 @@ def play_all(fixtures: Iterable[Fixture]) -> list[Played | Failed]:
                 _latest.clear()
                 _latest[lineup.key] = Referee(lineup)
             results.append(_latest[lineup.key].play(repetition))
+        except AgentError as error:
+            results.append(Failed(str(error), min(error.seat, len(lineup.competitors) - 1)))
         except (Exception, SystemExit) as error:
             results.append(Failed(describe_failure(error)))
     return results

@@ -22,7 +22,7 @@ MATCH_COLUMNS.insert(MATCH_COLUMNS.index("gap_method") + 1, "verdict")
 CURVE_COLUMNS = [c for c in MATCH_COLUMNS if c in (*WHO, *(CURVE.names or ()), "verdict")]
 _KINDS = {"TEXT": "object", "REAL": "float64", "INTEGER": "Int64"}
 _PLAYED = f"""
-SELECT results.rowid AS row, key, seat, seed, status, {", ".join(FINDINGS)}
+SELECT results.rowid AS row, key, seat, seed, status, at_fault, {", ".join(FINDINGS)}
 FROM results WHERE key IN (SELECT key FROM seats WHERE run = ?) AND seed < ?"""
 
 

@@ -60,7 +60,7 @@ class Store:
     def _rows(self, fixture: Fixture, result: Played | Failed) -> Iterator[Row]:
         lineup = fixture.lineup
         for seat in range(len(lineup.competitors)):
-            row: Row = dict.fromkeys([*FINDINGS, "curve"])
+            row: Row = dict.fromkeys([*FINDINGS, "at_fault", "curve"])
             row |= {
                 "key": lineup.key,
                 "seat": seat,
@@ -68,7 +68,9 @@ class Store:
                 "played_in": self.run,
             }
             if isinstance(result, Failed):
-                yield row | {"status": "failed", "reason": result.reason}
+                suspect = lineup.competitors[seat].runs_user_code
+                at_fault = suspect if result.seat is None else seat == result.seat
+                yield row | {"status": "failed", "reason": result.reason, "at_fault": at_fault}
                 continue
             curve, method, start, worst = result.scores[seat]
             row |= zip(curve.dtype.fields or (), curve[-1].item(), strict=True)  # NaN becomes NULL
