@@ -46,7 +46,7 @@ def tournament(cli, exported):
 
     def play(agents, games="prisoners-dilemma", options="", out="out", status=0):
         words = [f"--agent={a}" for a in agents.split()] + [f"--game={g}" for g in games.split()]
-        defaults = "--steps 200 --seeds 1 --jobs 1 --no-report --quiet"
+        defaults = "--steps 200 --seeds 1 --jobs 1 --budget 1 --no-report --quiet"
         done = cli(f"run round-robin {defaults} --out {out} {options}", *words)
         assert done.returncode == status, done.stderr + done.stdout
         return exported(out)

@@ -1,11 +1,14 @@
 """Short ways to set up matches."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from tourney.agents.automaton import FixedStrategy
+from tourney.agents.automaton import AutomatonAgent, FixedStrategy
 from tourney.agents.catalogue import load_entrant
+from tourney.agents.competitor import Competitor
+from tourney.core.jit import method
 from tourney.core.streams import streams
 from tourney.games.automata import Automaton
 from tourney.games.catalogue import load_game
@@ -32,14 +35,21 @@ FIXED = [
 
 def lineup(game, *agents, **settings):
     game = load_game(game) if isinstance(game, str) else game
-    chosen = Settings(**{"steps": 1000, **settings})
+    chosen = Settings(**{"steps": 1000, "budget": 150_000, **settings})
     competitors = [load_entrant(a).competitor if isinstance(a, str) else a for a in agents]
     resolved = [c.resolved(game.seat(seat, chosen.gamma)) for seat, c in enumerate(competitors)]
     return GameLineup(tuple(resolved), chosen, game)
 
 
+def exact_referee(table):
+    """One that leaves out the gaps against learners, which take time."""
+    referee = Referee(table)
+    referee.facing_learners.clear()
+    return referee
+
+
 def scores(game, *agents, repetition=0, **settings):
-    return Referee(lineup(game, *agents, **settings)).play(repetition).scores
+    return exact_referee(lineup(game, *agents, **settings)).play(repetition).scores
 
 
 def outcomes(match, steps):
@@ -68,6 +78,34 @@ def random_automaton(rng, seat, states):
     policy[sure] = np.eye(seat.n_actions)[policy[sure].argmax(axis=1)]
     successor = rng.integers(states, size=(states, seat.n_actions, seat.n_percepts))
     return Automaton(tuple(map(str, range(states))), policy, successor)
+
+
+class Hidden(NamedTuple):
+    """An automaton that exports nothing."""
+
+    stream: np.ndarray
+    inner: AutomatonAgent
+
+    @method
+    def act(self):
+        return AutomatonAgent(
+            self.stream, self.inner.state, self.inner.thresholds, self.inner.successor
+        ).act()
+
+    @method
+    def observe(self, action, percept, reward):
+        self.inner.observe(action, percept, reward)
+
+
+@dataclass(frozen=True)
+class BlackBox(Competitor):
+    """Plays an automaton without showing it, so that it is measured as a learner is."""
+
+    hidden: Automaton
+    spec = "given"  # so that it plays as `Given` does
+
+    def build(self, seat, stream):
+        return Hidden(stream, AutomatonAgent.of(self.hidden, stream))
 
 
 @dataclass(frozen=True)

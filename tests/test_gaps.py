@@ -1,21 +1,16 @@
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import Given, lineup, random_automaton, random_game, scores
+from helpers import BlackBox, Given, exact_referee, lineup, random_automaton, random_game, scores
 from pytest import approx
 from slow_solver import SlowSolver
 
-from tourney.agents.automaton import AutomatonAgent
-from tourney.agents.competitor import Competitor
-from tourney.games.automata import Automaton
 from tourney.games.joint import JointAutomaton
 from tourney.measure.long_run import long_run
 from tourney.measure.verdicts import converged_at, verdicts
 from tourney.measure.windows import windows_for
 from tourney.measure.yardstick import GAP
-from tourney.runs.referee import Referee
 
 PD = "prisoners-dilemma"
 KNOWN = [
@@ -29,17 +24,6 @@ KNOWN = [
     ("win-stay-lose-shift", "win-stay-lose-shift", 0.8, 0.05, 0.06465, 2.7765),
     ("extort", "always-cooperate", 0.8, 0, 0.25455, 41 / 11),
 ]
-
-
-@dataclass(frozen=True)
-class BlackBox(Competitor):
-    """Plays an automaton without showing it, so that it is measured as a learner is."""
-
-    hidden: Automaton
-    spec = "black-box"
-
-    def build(self, seat, stream):
-        return AutomatonAgent.of(self.hidden, stream)
 
 
 @pytest.mark.parametrize(("agent", "opponent", "gamma", "noise", "gap", "payoff"), KNOWN)
@@ -87,7 +71,7 @@ def test_gaps_agree_with_a_slow_solver(case):
                 lost = best[start] - best[state]
                 rows.append((gap, best[state] - uniform[state], lost, game.payoffs[joint][seat]))
                 state = slow.after(state, joint)
-        score = Referee(table).play(0).scores[seat]
+        score = exact_referee(table).play(0).scores[seat]
         for point in score.curve:
             steps = point["steps"]
             gap, *rest = np.mean(rows[steps - max(1, steps // 5) : steps], axis=0)
@@ -95,6 +79,7 @@ def test_gaps_agree_with_a_slow_solver(case):
             assert [point[name] for name in names] == approx([min(gap, 1), *rest], abs=1e-8)
             assert point["mean_payoff"] == approx(np.mean(rows[:steps], axis=0)[3])
         if disguise is Given:
+            assert score.worst_gap.value == approx(max(row[0] for row in rows[400:]), abs=1e-8)
             assert score.start_gap == approx([best[start] - own[start]] * 3, abs=1e-9)
 
 
@@ -106,10 +91,9 @@ def test_a_black_box_is_given_intervals_that_cover_its_true_gaps():
         own, other = (random_automaton(rng, game.seat(s, 0.8), 3) for s in (0, 1))
         settings = {"steps": 20_000, "noise": noise, "seed": case}
         table = lineup(game, BlackBox(own), Given(other), **settings)
-        score = Referee(table).play(0).scores[0]
-        # The same streams with the automaton shown give the same play, and so the truth.
-        referee = Referee(lineup(game, Given(own), Given(other), **settings))
-        object.__setattr__(referee.lineup, "match", table.match)
+        score = exact_referee(table).play(0).scores[0]
+        # With the automaton shown the play is the same, and the gap is exact.
+        referee = exact_referee(lineup(game, Given(own), Given(other), **settings))
         truth, end = referee.play(0).scores[0], score.curve[-1]
         covered.append(
             [
@@ -128,14 +112,6 @@ def test_an_angry_grim_hides_the_loss_from_the_gap_but_not_from_the_other_figure
     assert score.curve[-1]["value_lost"] == approx(3 / 5 - 1 / 5)
     assert score.curve[-1]["random_gap"] == approx(1 / 5 - 0.5 / 5)
     assert score.start_gap.value == approx(3 / 5 - (0.2 * 1 + 0.8 / 5))
-
-
-def test_there_is_no_gap_against_a_learner(tournament):
-    rows = tournament("q-learning grim")
-    unknown = rows[rows.opponent == "q-learning"]
-    figures = ["gap", "gap_low", "gap_high", "gap_method", "verdict", "random_gap", "start_gap"]
-    assert unknown[[*figures, "value_lost", "converged_at"]].isna().all(axis=None)
-    assert rows[rows.opponent == "grim"][figures].notna().all(axis=None)
 
 
 def write_game(actions, payoffs):
@@ -198,7 +174,7 @@ def test_windows_tile_the_match(steps):
 
 def test_the_start_gap_covers_a_loss_that_is_rare_and_large():
     careless = lineup(PD, "random:weights=999:1", "grim", gamma=0.99)
-    truth = Referee(careless).play(0).scores[0].start_gap.value
+    truth = exact_referee(careless).play(0).scores[0].start_gap.value
     hidden = BlackBox(careless.automata[0])
     estimates = [
         scores(PD, hidden, "grim", gamma=0.99, seed=seed)[0].start_gap for seed in range(40)

@@ -15,13 +15,14 @@ import numpy as np
 
 from tourney.agents.competitor import Competitor
 from tourney.agents.exploration import Exploration, explore_parameter, tau_parameter
-from tourney.core.arrays import Floats, Words
+from tourney.core.arrays import Floats, Ints, Words
 from tourney.core.contracts import Readings, Seat
 from tourney.core.discount import ceiling, effective_horizon
 from tourney.core.errors import InputError
-from tourney.core.jit import method
+from tourney.core.jit import entry, method
 from tourney.core.parameters import Choice, Real, Whole, parameter
 from tourney.core.streams import Stream, below, best
+from tourney.games.automata import MAX_EXPORT, Automaton, greedy, remembering
 from tourney.models.augmented import AugmentedHistory
 from tourney.models.returns import ReturnTrees
 
@@ -36,6 +37,7 @@ class AIQIAgent(NamedTuple):
     trees: ReturnTrees
     paths: Words  # (history's ring, levels + 1) each recent step's context, awaiting its return
     q: Floats  # (actions,) scratch
+    n_percepts: int
 
     @method
     def q_hat(self, action: int) -> float:
@@ -64,11 +66,42 @@ class AIQIAgent(NamedTuple):
     def is_full(self) -> bool:
         return self.trees.is_full()
 
+    def policy_now(self) -> Automaton | None:
+        """Its states are the phase and the last steps; none if a return stands among those."""
+        history, shape = self.history, (len(self.q), self.n_percepts)
+        now, joint = int(history.length[0]), shape[0] * shape[1]
+        if history.depth >= history.period or now < history.depth:
+            return None
+        contexts = joint**history.depth
+        if history.period * contexts * joint > MAX_EXPORT:
+            return None
+        q = np.empty((history.period * contexts, shape[0]))
+        _tabulate(self.trees, self.n_percepts, history.context.copy(), self.paths[0].copy(), q)
+        later = contexts * np.roll(np.arange(history.period), -1).reshape(-1, 1, 1, 1)
+        successor = (later + remembering(contexts, *shape)).reshape(-1, *shape)
+        percepts, actions = history.context[::2] - 1, history.context[1::2] - 1
+        last = int((actions * shape[1] + percepts) @ joint ** np.arange(history.depth))
+        policy = greedy(q, self.exploration.chance(now))
+        return Automaton((), policy, successor, now % history.period * contexts + last)
+
     def readings(self) -> Readings:
         return Readings(explored=self.exploration.struck[0])
 
     def grown(self) -> "AIQIAgent":
         return self._replace(trees=self.trees.grown())
+
+
+@entry
+def _tabulate(trees: ReturnTrees, n_percepts: int, context: Ints, path: Words, q: Floats) -> None:
+    """Q̂ in each state of `policy_now`."""
+    for state in range(len(q)):
+        rest = state
+        for level in range(0, len(context), 2):
+            context[level], rest = rest % n_percepts + 1, rest // n_percepts
+            context[level + 1], rest = rest % q.shape[1] + 1, rest // q.shape[1]
+        trees.look_up(rest, context, path)
+        for action in range(q.shape[1]):
+            q[state, action] = trees.mean_return(path, action)
 
 
 @dataclass(frozen=True)
@@ -143,7 +176,9 @@ class AIQI(Competitor):
         paths = np.zeros((len(history.steps), levels + 1), np.uint64)
         paths[0] = trees.first_path()
         exploration = Exploration.of(self.tau, self.explore)
-        return AIQIAgent(stream, exploration, history, trees, paths, np.zeros(seat.n_actions))
+        return AIQIAgent(
+            stream, exploration, history, trees, paths, np.zeros(seat.n_actions), seat.n_percepts
+        )
 
     def step_seconds(self, seat: Seat) -> float:
         return 2e-8 * (self.depth + 1) * (seat.n_actions + 2) + 1e-9 * self.horizon

@@ -24,7 +24,7 @@ class AutomatonAgent(NamedTuple):
         cumulative = np.cumsum(automaton.policy, axis=1)
         # Dividing by the total puts 1 exactly where only impossible actions follow.
         thresholds = cumulative[:, :-1] / cumulative[:, -1:]
-        return cls(stream, cell(), thresholds, automaton.successor)
+        return cls(stream, cell(automaton.start), thresholds, automaton.successor)
 
     @method
     def act(self) -> int:
@@ -36,6 +36,10 @@ class AutomatonAgent(NamedTuple):
     @method
     def observe(self, action: int, percept: int, reward: float) -> None:
         self.state[0] = self.successor[self.state[0], action, percept]
+
+    def policy_now(self) -> Automaton:
+        policy = np.diff(self.thresholds, axis=1, prepend=0, append=1)
+        return Automaton((), policy, self.successor, int(self.state[0]))
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from tourney.core.errors import InputError
 from tourney.core.jit import method
 from tourney.core.parameters import CHANCE, Real, Whole, parameter
 from tourney.core.streams import Stream, below, best
+from tourney.games.automata import MAX_EXPORT, Automaton, greedy, remembering
 
 MAX_TABLE = 2**25
 
@@ -48,6 +49,13 @@ class QLearner(NamedTuple):
         q[state, action] += self.alpha * (target - q[state, action])
         self.state[0] = following
         self.age[0] += 1
+
+    def policy_now(self) -> Automaton | None:
+        if self.q.size * self.n_percepts > MAX_EXPORT:
+            return None
+        policy = greedy(self.q, self.exploration.chance(self.age[0]))
+        successor = remembering(*self.q.shape, self.n_percepts)
+        return Automaton((), policy, successor, int(self.state[0]))
 
     def readings(self) -> Readings:
         return Readings(explored=self.exploration.struck[0])

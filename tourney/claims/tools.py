@@ -55,6 +55,7 @@ def dilemma(agent: str, opponent: str | Competitor, **settings: Any) -> GameLine
 def scores(lineup: Lineup, seeds: int = 1) -> list[Score]:
     """The first seat's."""
     referee = Referee(lineup)
+    referee.facing_learners.clear()  # no claim is about the other seat
     return [referee.play(repetition).scores[0] for repetition in range(seeds)]
 
 

@@ -43,7 +43,7 @@ def run() -> None:
 @run.command("round-robin")
 @spec_option("agent", DEFAULT_AGENTS, _AGENT)
 @spec_option("game", DEFAULT_GAMES, "A game: NAME, NAME:key=value,… or a .toml file.")
-@settings_options("noise")
+@settings_options("noise", "budget")
 @_common_options
 def round_robin(agent: Sequence[str], game: Sequence[str], **options: Any) -> int:
     """Play every agent against every agent, itself included, in every game."""

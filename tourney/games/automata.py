@@ -6,17 +6,33 @@ public history. Nothing is hidden, and a solver that uses the state is not peeki
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from tourney.core.arrays import Floats, Ints
+
+MAX_EXPORT = 100_000  # successors in the automaton that a learner exports as its present policy
 
 
 @dataclass(frozen=True, eq=False)
 class Automaton:
-    """Starts in state 0."""
-
-    states: tuple[str, ...]
+    states: tuple[str, ...]  # their names, if they have any
     policy: Floats  # (states, actions)
     successor: Ints  # (states, own action carried out, percept)
+    start: int = 0
 
     @property
     def is_deterministic(self) -> bool:
         return bool((self.policy.max(axis=1) == 1).all())
+
+
+def greedy(q: Floats, tau: float) -> Floats:
+    """The policy that takes a best action, with ties shared, or a uniform one with chance `tau`."""
+    best = q == q.max(axis=1, keepdims=True)
+    return np.asarray((1 - tau) * best / best.sum(axis=1, keepdims=True) + tau / q.shape[1])
+
+
+def remembering(states: int, n_actions: int, n_percepts: int) -> Ints:
+    """The successors of states that are the last steps, as digits with the newest lowest."""
+    return (np.arange(states * n_actions * n_percepts) % states).reshape(
+        states, n_actions, n_percepts
+    )

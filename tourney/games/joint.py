@@ -12,30 +12,36 @@ from tourney.games.stage import StageGame
 
 
 class JointAutomaton:
-    """The automata in some seats of a game, run side by side, in the states they can reach."""
+    """The automata in some seats of a game, run side by side."""
 
     def __init__(self, game: StageGame, automata: Mapping[int, Automaton], noise: float) -> None:
         self._game, self._automata, self._noise = game, automata, noise
-        self._states = [(0,) * len(automata)]
-        numbers = {self._states[0]: 0}
-        rows = []
-        for state in self._states:  # grows while new states turn up
-            moves = [
-                automaton.successor[own, game.outcome_actions[:, s], game.world.percepts[:, s]]
-                for own, (s, automaton) in zip(state, automata.items(), strict=True)
-            ]
+        moves = [  # each automaton's (states, outcomes)
+            automaton.successor[:, game.outcome_actions[:, seat], game.world.percepts[:, seat]]
+            for seat, automaton in automata.items()
+        ]
+        starts = tuple(automaton.start for automaton in automata.values())
+        if len(moves) == 1:
+            self._states = np.arange(len(moves[0]))[:, np.newaxis]
+            self.start, self.successor = starts[0], np.ascontiguousarray(moves[0])
+            return
+        states, numbers, rows = [starts], {starts: 0}, []
+        for state in states:  # grows while new states turn up
             row = []
-            for following in zip(*(move.tolist() for move in moves), strict=True):
+            for following in zip(
+                *(m[own].tolist() for m, own in zip(moves, state, strict=True)), strict=True
+            ):
                 if following not in numbers:
-                    numbers[following] = len(self._states)
-                    self._states.append(following)
+                    numbers[following] = len(states)
+                    states.append(following)
                 row.append(numbers[following])
             rows.append(row)
-        self.successor: Ints = np.array(rows, np.int64)  # (joint states, outcomes)
+        self._states = np.array(states)
+        self.start, self.successor = 0, np.array(rows, np.int64)  # (joint states, outcomes)
 
     def states_of(self, seat: int) -> Ints:
         """(joint states,) The state of one seat's automaton."""
-        return np.array(self._states)[:, list(self._automata).index(seat)]
+        return self._states[:, list(self._automata).index(seat)]
 
     def policy_of(self, seat: int) -> Floats:
         """(joint states, actions) The chances of what one seat chooses."""

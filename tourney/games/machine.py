@@ -72,6 +72,11 @@ class Machine(NamedTuple):
     def is_deterministic(self) -> bool:
         return bool(np.isin(self.chance, (0, 1)).all())
 
+    def with_chances(self, chance: Floats) -> "Machine":
+        """Other chances, broadcast, that never let it end."""
+        everywhere = frozen(np.broadcast_to(chance, self.chance.shape))
+        return self._replace(chance=everywhere, survival=frozen(np.ones(self.survival.shape)))
+
     def normalised(self) -> "Machine":
         """Solomonoff normalisation: the loss is shared among the percepts, if there are any."""
         chance = self.chance / np.where(self.survival > 0, self.survival, 1)[..., np.newaxis]

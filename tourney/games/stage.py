@@ -95,10 +95,23 @@ class StageGame:
         numbers = (self.outcome_payoffs + 0.0).astype("<f8").tobytes()
         return hashlib.sha256(repr(self.shape).encode() + numbers).hexdigest()
 
+    def name_of(self, outcome: int) -> str:
+        """Its actions; with their positions, where a seat has two of one name."""
+        return ", ".join(
+            own[action] if own.count(own[action]) == 1 else f"{own[action]} ({action + 1})"
+            for own, action in zip(
+                self.actions, self.outcome_actions[outcome].tolist(), strict=True
+            )
+        )
+
     def outcomes_for(self, seat: int) -> Ints:
         """(actions, percepts) The outcome that goes with each action and percept of `seat`."""
+        return self._outcomes[seat]
+
+    @cached_property
+    def _outcomes(self) -> list[Ints]:
         outcomes = np.arange(math.prod(self.shape)).reshape(self.shape)
-        return np.moveaxis(outcomes, seat, 0).reshape(self.shape[seat], -1)
+        return [np.moveaxis(outcomes, seat, 0).reshape(n, -1) for seat, n in enumerate(self.shape)]
 
     def seat(self, seat: int, gamma: float) -> Briefing:
         """The same object each time, so that what agents work out for it is cached."""

@@ -42,21 +42,21 @@ class Examiner:
             max(_STEPS_FOR_A_GAP // self._horizon, _FEWEST_ROLLOUTS), _MOST_ROLLOUTS
         )
 
-    def gap(self, matches: Callable[[int], Match], effort: int = 1) -> Estimate:
+    def gap(self, matches: Callable[[int], Match], state: int = 0, effort: int = 1) -> Estimate:
         """The mean gap at the histories of these matches, which are used up."""
         stick = self._yardstick
         if stick.knows_policy:
             return _settled(Estimate(*[max(stick.figures[0, 0, GAP], 0)] * 3))
-        return self.estimate(self.samples(matches, effort * self._rollouts))
+        return self.estimate(self.samples(matches, state, effort * self._rollouts))
 
-    def samples(self, matches: Callable[[int], Match], count: int) -> Floats:
+    def samples(self, matches: Callable[[int], Match], state: int, count: int) -> Floats:
         """NaN if the match is too short to tell, or if its agent cannot be copied or run on."""
         if self._tail > 0.01:
             return np.array([math.nan])
-        with _undisturbed():
+        with undisturbed():
             try:
                 count = 1 if self._is_deterministic else count
-                return np.array([self._sample(matches(n), n) for n in range(count)])
+                return np.array([self._sample(matches(n), state, n) for n in range(count)])
             except Exception:  # the match itself is not at fault
                 return np.array([math.nan])
 
@@ -68,9 +68,10 @@ class Examiner:
             low = high = value
         return _settled(Estimate(value, low, min(high + self._tail, 1)))
 
-    def _sample(self, match: Match, number: int) -> float:
-        if self._yardstick.knows(state_of(match)):
-            return self._discounted(match, GAP)
+    def _sample(self, match: Match, state: int, number: int) -> float:
+        state = state_of(match, state)
+        if self._yardstick.knows(state):
+            return self._discounted(match, state, GAP)
         world = match.world
         if not isinstance(world, ShadowWorld):
             return math.nan
@@ -85,12 +86,12 @@ class Examiner:
             0,
             rival.noise_stream,
         )
-        return (self._discounted(rival, PAYOFF) - self._discounted(match, PAYOFF)) / (
+        return (self._discounted(rival, state, PAYOFF) - self._discounted(match, state, PAYOFF)) / (
             1 - self._tail
         )
 
-    def _discounted(self, match: Match, figure: int) -> float:
-        tally = Tally(self._yardstick, np.arange(1, self._horizon + 1), state_of(match))
+    def _discounted(self, match: Match, state: int, figure: int) -> float:
+        tally = Tally(self._yardstick, np.arange(1, self._horizon + 1), state)
         for trace in match.play(self._horizon):
             tally.add(trace)
         return float((self._weights * tally.sums[:, figure]).sum())
@@ -107,12 +108,13 @@ class LastFifth:
         self._examiner, self._key = examiner, key
         self._gaps: list[float] = []
         self._worst: Match | None = None
+        self._state = 0
 
-    def look(self, match: Match) -> None:
+    def look(self, match: Match, state: int) -> None:
         key = f"{self._key} {match.steps}"
-        gap = self._examiner.samples(lambda n: match.fork(f"{key} {n}"), _FIRST_LOOKS).mean()
+        gap = self._examiner.samples(lambda n: match.fork(f"{key} {n}"), state, _FIRST_LOOKS).mean()
         if gap > max(self._gaps, default=-math.inf):
-            self._worst = match.fork(key)
+            self._worst, self._state = match.fork(key), state
         self._gaps.append(gap)
 
     def mean_gap(self) -> Estimate:
@@ -122,12 +124,12 @@ class LastFifth:
         """Measured afresh, since the largest of several noisy figures is biased upward."""
         if (worst := self._worst) is None:
             return UNKNOWN
-        return self._examiner.gap(lambda n: worst.fork(f"{self._key} worst {n}"))
+        return self._examiner.gap(lambda n: worst.fork(f"{self._key} worst {n}"), self._state)
 
 
-def state_of(match: Match) -> int:
-    """The yardstick's state: an environment keeps it, and a game is examined at its start."""
-    return int(getattr(match.world, "state", [0])[0])
+def state_of(match: Match, otherwise: int = 0) -> int:
+    """The yardstick's state, which an environment's world keeps and a game's does not."""
+    return int(getattr(match.world, "state", [otherwise])[0])
 
 
 def _settled(estimate: Estimate) -> Estimate:
@@ -135,7 +137,7 @@ def _settled(estimate: Estimate) -> Estimate:
 
 
 @contextmanager
-def _undisturbed() -> Iterator[None]:
+def undisturbed() -> Iterator[None]:
     """A user's agent may draw from the global generators; measuring must not move them on."""
     python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
     try:

@@ -7,6 +7,8 @@ import numpy as np
 from tourney.core.arrays import Floats, Records
 from tourney.measure.intervals import Estimate
 
+DEVIATION_STEPS = 8
+
 # One row a checkpoint: what the match's figures would be, had it ended there.
 CURVE = np.dtype(
     [
@@ -33,12 +35,27 @@ class Score(NamedTuple):
     gap_method: str | None
     start_gap: Estimate
     worst_gap: Estimate
+    deviation: list[int]  # the first actions of the best one found
+    probe_steps: int | None = None
+
+
+class Conduct(NamedTuple):
+    """The last fifth of a game's play."""
+
+    regrets: list[float]  # by seat
+    nash_conv: float
+    welfare: float
+    kind: str
+    shares: dict[int, float]  # of the commonest outcomes
+    final_play: list[int]
 
 
 class Played(NamedTuple):
     scores: list[Score]  # by seat
     cpu_seconds: float
     died_at: int | None
+    conduct: Conduct | None
+    is_settled: bool  # a larger budget would change nothing
 
 
 class Failed(NamedTuple):

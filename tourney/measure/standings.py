@@ -8,7 +8,7 @@ from tourney.measure.verdicts import CONVERGED, VERDICTS, is_trapped, is_uninfor
 
 PAIRING = ["game", "agent", "opponent", "side"]
 _MEDIANS = [
-    *["final_payoff", "random_gap", "value_lost"],
+    *["final_payoff", "random_gap", "value_lost", "regret"],
     *[f"{gap}{end}" for gap in ("gap", "start_gap", "worst_gap") for end in ("", "_low", "_high")],
     *["exploration_share", "information_gain", "truth_posterior"],
 ]
@@ -21,8 +21,9 @@ def standings(matches: pd.DataFrame, epsilon: float) -> pd.DataFrame:
     with matches that failed or are missing have no rank, and the others are scored without them.
     """
     unranked = _unranked(matches)
-    tainted = matches["seating"].isin(matches.loc[unranked, "seating"])
-    played = _judged(matches.assign(unranked=unranked)[unranked | ~tainted], epsilon)
+    played = _judged(
+        matches.assign(unranked=unranked)[unranked | _avoids(matches, unranked)], epsilon
+    )
     # The seats of a self-play match are one sample, not two.
     samples = played.groupby(["game", "agent", "opponent", "seed"]).agg(
         payoff=("mean_payoff", "mean"),
@@ -77,6 +78,21 @@ def pairings(matches: pd.DataFrame, epsilon: float) -> pd.DataFrame:
     return table.join(groups[["deterministic", "fixed"]].all()).reset_index()
 
 
+def comparable(matches: pd.DataFrame) -> pd.DataFrame:
+    """The played matches among the agents whose matches are all finished."""
+    return matches[_avoids(matches, _unranked(matches)) & (matches["status"] == "ok")]
+
+
+def distinct(matches: pd.DataFrame) -> pd.DataFrame:
+    """The played matches, with one that has no randomness counted once."""
+    is_copy = matches["deterministic"] & (matches["seed"] > 0)
+    return matches[(matches["status"] == "ok") & ~is_copy]
+
+
+def _avoids(matches: pd.DataFrame, rows: "pd.Series[bool]") -> "pd.Series[bool]":
+    return ~matches["seating"].isin(matches.loc[rows, "seating"])
+
+
 def is_unfinished(matches: pd.DataFrame) -> "pd.Series[bool]":
     return matches["status"].isin(["failed", "missing"])
 
@@ -94,8 +110,7 @@ def _unranked(matches: pd.DataFrame) -> "pd.Series[bool]":
 
 
 def _judged(matches: pd.DataFrame, epsilon: float) -> pd.DataFrame:
-    is_copy = matches["deterministic"] & (matches["seed"] > 0)
-    played = matches[(matches["status"] == "ok") & ~is_copy]
+    played = distinct(matches)
     return played.assign(
         died_at=played["died_at"].astype(float),
         trapped=is_trapped(played["value_lost"].to_numpy(), epsilon),

@@ -10,14 +10,14 @@ from tourney.measure.windows import Windows
 from tourney.measure.yardstick import GAP, OPTIMAL_VALUE, RANDOM_GAP, Yardstick
 from tourney.play.loop import Trace
 
-PAYOFF = 3  # after the yardstick's figures
+PAYOFF, LARGEST_GAP = 3, 4  # after the yardstick's figures
 
 
 class Tally:
     """One seat's payoffs, and its yardstick's figures at the histories that it meets."""
 
     def __init__(self, yardstick: Yardstick, batch_ends: Ints, state: int = 0) -> None:
-        self.sums = np.zeros((len(batch_ends), 4))
+        self.sums = np.zeros((len(batch_ends), 5))
         self._yardstick, self._batch_ends = yardstick, batch_ends
         self._steps = 0
         self._start, self._state = state, cell(state)
@@ -37,6 +37,14 @@ class Tally:
         )
         self._steps += len(trace.outcomes)
         self._ended = trace.outcomes[-1] == ENDED
+
+    @property
+    def state(self) -> int:
+        return int(self._state[0])
+
+    def largest_gap(self, windows: Windows) -> float:
+        """At any history of the last fifth, if the yardstick knows the policy."""
+        return float(settled(self.sums[windows.first_batch[-1] :, LARGEST_GAP]).max())
 
     def curve(self, windows: Windows) -> Records:
         """The figures at each checkpoint, once the windows' batches are all filled."""
@@ -81,9 +89,11 @@ def _add(
         # Carrying on from the stored sums makes them independent of where stretches end.
         payoff, gap = sums[batch, PAYOFF], sums[batch, GAP]
         value, random_gap = sums[batch, OPTIMAL_VALUE], sums[batch, RANDOM_GAP]
+        largest = sums[batch, LARGEST_GAP]
         for step in range(np.uint64(start), np.uint64(end)):
             action, outcome = np.uint64(chosen[step, seat]), np.uint64(outcomes[step])
             gap += figures[state, action, GAP]
+            largest = max(largest, figures[state, action, GAP])
             value += figures[state, action, OPTIMAL_VALUE]
             random_gap += figures[state, action, RANDOM_GAP]
             if outcomes[step] != ENDED:
@@ -91,5 +101,5 @@ def _add(
                 state = np.uint64(successor[state, outcome])
         sums[batch, PAYOFF], sums[batch, GAP] = payoff, gap
         sums[batch, OPTIMAL_VALUE], sums[batch, RANDOM_GAP] = value, random_gap
-        start = end
+        sums[batch, LARGEST_GAP], start = largest, end
     last_state[0] = state

@@ -14,8 +14,11 @@ def verdicts(gap_low: Floats, gap_high: Floats, epsilon: float) -> Records:
 
 
 def converged_at(checkpoints: Records, gap_high: Floats, epsilon: float) -> int | None:
-    """The first checkpoint from which the verdict stays `converged`."""
-    (failures,) = np.nonzero(~(gap_high <= epsilon))
+    """The first checkpoint from which the verdict stays `converged`, of those that have one."""
+    if np.isnan(gap_high[-1]):
+        return None
+    checkpoints, gap_high = checkpoints[~np.isnan(gap_high)], gap_high[~np.isnan(gap_high)]
+    (failures,) = np.nonzero(gap_high > epsilon)
     first = failures[-1] + 1 if len(failures) else 0
     return int(checkpoints[first]) if first < len(checkpoints) else None
 

@@ -18,6 +18,7 @@ from tourney.games.environments.shadows import ShadowEnvironment
 from tourney.games.joint import JointAutomaton
 from tourney.games.machine import Machine
 from tourney.games.stage import StageGame
+from tourney.measure.score import DEVIATION_STEPS, settled
 from tourney.planning.dynamic import optimal_values, policy_values
 
 GAP, OPTIMAL_VALUE, RANDOM_GAP = range(3)
@@ -33,6 +34,15 @@ class Yardstick:
     successor: Ints  # (states, outcomes)
     figures: Floats  # (states, action chosen, 3): the gap or δ / (1 − γ), V*, uniform play's gap
     knows_policy: bool
+    best: Ints | None = None  # (states, 2) the best action, and where it most likely leads
+
+    def best_line(self, state: int) -> list[int]:
+        """How the best reply begins from `state`."""
+        actions = []
+        for _ in range(0 if self.best is None else DEVIATION_STEPS):
+            action, state = self.best[state].tolist()  # type: ignore[index]
+            actions.append(action)
+        return actions
 
     def knows(self, state: int) -> bool:
         """Whether the environment is known from this state on. If not, the figures are NaN."""
@@ -47,15 +57,17 @@ def game_yardsticks(
     joint = JointAutomaton(game, automata, noise) if len(learners) <= 1 else None
     sticks = []
     for seat in range(game.n_seats):
+        common = seat, gamma, game.outcome_payoffs
         if joint and learners <= {seat}:
-            policy = None if learners else joint.policy_of(seat)
-            successor, figures = joint.successor, _figures(joint.facing(seat), gamma, policy)
+            figures, best = _solve(
+                joint.facing(seat), gamma, None if learners else joint.policy_of(seat)
+            )
+            sticks.append(Yardstick(*common, joint.successor, figures, not learners, best))
         else:
-            successor = np.zeros((1, len(game.outcome_payoffs)), np.int64)
-            figures = np.full((1, game.shape[seat], 3), np.nan)
-        sticks.append(
-            Yardstick(seat, gamma, game.outcome_payoffs, successor, figures, not learners)
-        )
+            stay = np.zeros((1, len(game.outcome_payoffs)), np.int64)
+            sticks.append(
+                Yardstick(*common, stay, np.full((1, game.shape[seat], 3), np.nan), False)
+            )
     return sticks
 
 
@@ -63,18 +75,18 @@ def environment_yardstick(environment: Environment, gamma: float) -> Yardstick:
     """Its states are those of the environment's world."""
     if isinstance(environment, ShadowEnvironment):
         # Only heaven is known without asking the shadow.
-        figures = np.full((2, 2, 3), np.nan)
+        figures, best = np.full((2, 2, 3), np.nan), None
         figures[1] = 0, 1, 0
         successor = np.array([[0, 1, 0, 1], [1, 1, 1, 1]]) * environment.has_heaven
     else:
         assert isinstance(environment, FiniteEnvironment)
         machine = environment.tables.truth
-        figures = _figures(machine, gamma, None)
+        figures, best = _solve(machine, gamma, None)
         successor = np.broadcast_to(machine.successor.ravel(), (len(figures), machine.chance.size))
-    return Yardstick(0, gamma, environment.payoffs, successor, figures, knows_policy=False)
+    return Yardstick(0, gamma, environment.payoffs, successor, figures, False, best)
 
 
-def _figures(machine: Machine, gamma: float, policy: Floats | None) -> Floats:
+def _solve(machine: Machine, gamma: float, policy: Floats | None) -> tuple[Floats, Ints]:
     v, q = optimal_values(machine, gamma)
 
     def gap_of(policy: Floats) -> Floats:
@@ -84,4 +96,7 @@ def _figures(machine: Machine, gamma: float, policy: Floats | None) -> Floats:
     figures[..., OPTIMAL_VALUE] = v[:, np.newaxis]
     figures[..., RANDOM_GAP] = gap_of(np.full(q.shape, 1 / q.shape[1]))
     figures[..., GAP] = (v[:, np.newaxis] - q) / (1 - gamma) if policy is None else gap_of(policy)
-    return figures
+    at = np.arange(len(v)), settled(q).argmax(axis=1)
+    return figures, np.column_stack(
+        [at[1], machine.successor[*at, machine.chance[at].argmax(axis=1)]]
+    )

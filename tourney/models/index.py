@@ -40,6 +40,13 @@ class Index(NamedTuple):
             self.used[0] += 1
         return np.uint64(self.slots[slot, _NUMBER])
 
+    @method
+    def find(self, major: int, minor: int) -> int:
+        """The number of a pair, or 0 if it has none."""
+        return int(
+            np.int64(self.slots[_slot(self.slots, np.uint64((major << 24) + minor + 1)), _NUMBER])
+        )
+
     def with_room(self, pairs: int) -> "Index":
         if self.has_room(pairs):
             return self

@@ -62,10 +62,13 @@ class ReturnTrees(NamedTuple):
 
     @method
     def is_full(self) -> bool:
-        return not (self.contexts.has_room(self.levels) and self.seen.has_room(self.levels + 1))
+        return not (self.contexts.has_room(self.levels + 1) and self.seen.has_room(self.levels + 1))
 
     def grown(self) -> "ReturnTrees":
-        contexts, seen = self.contexts.with_room(self.levels), self.seen.with_room(self.levels + 1)
+        contexts, seen = (
+            self.contexts.with_room(self.levels + 1),
+            self.seen.with_room(self.levels + 1),
+        )
         nodes = padded(self.nodes, contexts.capacity())
         nodes["odds"][len(self.nodes) :] = 1
         tallies = padded(self.tallies, seen.capacity())
@@ -78,6 +81,16 @@ class ReturnTrees(NamedTuple):
         path[0] = node
         for level in range(self.levels):
             node = self.contexts.number(int(np.int64(node)), context[level])
+            path[level + 1] = node
+
+    @method
+    def look_up(self, phase: int, context: Ints, path: Words) -> None:
+        """`locate`, without changing anything: a blank node stands in for those not yet made."""
+        blank = self.contexts.capacity() - 1  # never used, for there is always room to spare
+        node = phase
+        path[0] = node
+        for level in range(self.levels):
+            node = self.contexts.find(node, context[level]) or blank
             path[level + 1] = node
 
     @method

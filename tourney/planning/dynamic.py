@@ -25,16 +25,18 @@ class Values(NamedTuple):
     q: Floats  # (states, action chosen)
 
 
-def optimal_values(machine: Machine, gamma: float) -> Values:
+def optimal_values(machine: Machine, gamma: float, tolerance: float = TOLERANCE) -> Values:
     """V* and Q*."""
-    return policy_values(machine, gamma, np.empty((0, 0)))
+    return policy_values(machine, gamma, np.empty((0, 0)), tolerance)
 
 
-def policy_values(machine: Machine, gamma: float, policy: Floats) -> Values:
+def policy_values(
+    machine: Machine, gamma: float, policy: Floats, tolerance: float = TOLERANCE
+) -> Values:
     """V^π and Q^π, for chances of choosing each action in each state."""
     states, actions, _ = machine.chance.shape
     values = Values(np.zeros(states), np.zeros((states, actions)))
-    sweeps = effective_horizon(gamma, TOLERANCE)
+    sweeps = effective_horizon(gamma, tolerance)
     _iterate(machine, gamma, np.ascontiguousarray(policy), sweeps, values)
     return values
 

@@ -65,6 +65,10 @@ class Expectimax(NamedTuple):
             min(budget, 2**50),
         )
 
+    def scratch(self) -> tuple[Records, ...]:
+        """What a clone need not have put back: it depends on no history."""
+        return self.frames, self.percepts, self.keys, self.values, self.decided, self.decisions
+
     @method
     def evaluate(self, model: Model, objective: Objective, stream: Stream, horizon: int) -> None:
         """Fill `q`."""
@@ -84,7 +88,12 @@ class Expectimax(NamedTuple):
 
 @routine
 def _deepen(
-    search: Expectimax, model: Model, objective: Objective, horizon: int, budget: int, decision: Floats
+    search: Expectimax,
+    model: Model,
+    objective: Objective,
+    horizon: int,
+    budget: int,
+    decision: Floats,
 ) -> int:
     """Fill `decision`, and return the effort spent."""
     total, previous = 0, 0

@@ -19,6 +19,7 @@ class BoundAgents:
     """Valid while it lives, and only for these very agents: bind clones or grown ones anew."""
 
     def __init__(self, agents: Sequence[Agent]) -> None:
+        self.agents = list(agents)
         self._kept: list[object] = []  # whatever an address points into
         self.addresses: Ints = np.array([*map(self._bind, agents)], np.int64)
 
@@ -53,6 +54,13 @@ class BoundWorld:
 
 def is_compiled(agent: Agent) -> bool:
     return is_method(getattr(type(agent), "act", None))
+
+
+def size_of(state: object) -> int:
+    """The bytes that a copy of a compiled agent takes."""
+    if isinstance(state, np.ndarray):
+        return state.nbytes if state.flags.writeable else 0
+    return sum(map(size_of, state)) if isinstance(state, tuple) else 0
 
 
 def is_full(agent: Agent) -> bool:

@@ -2,11 +2,14 @@
 
 import bisect
 import functools
+import operator
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
+from tourney.core.arrays import Ints
 from tourney.core.contracts import ENDED, Agent, World
 from tourney.core.errors import AgentError
 from tourney.core.streams import Stream, fork, streams
@@ -36,33 +39,17 @@ class Match:
         self.steps = 0
         self.has_ended = False
         self.cpu_seconds = 0.0
+        self._bindings: BoundAgents | None = None
 
     def play(self, steps: int, pauses: Sequence[int] = ()) -> Iterator[Trace]:
         """Play `steps` more steps, or to the end, in stretches whose lengths mean nothing.
 
         A stretch also ends whenever `self.steps` reaches one of the rising `pauses`.
         """
-        world, seats = self.world, len(self.agents)
-        bound_world = BoundWorld(world)
-        loop = functools.partial(
-            play_steps,
-            *bound_world.addresses,
-            world.n_actions,
-            world.actions,
-            world.percepts,
-            world.rewards,
-            self.noise,
-            self.noise_stream,
-        )
-        loop(_NOTHING, _NOTHING, _NOTHING.ravel())  # compiles or loads it, off the clock
-        bound: BoundAgents | None = None
+        seats, loop = len(self.agents), self._loop
         end, stretch = self.steps + steps, _FIRST_STRETCH
         while self.steps < end and not self.has_ended:
-            if any(map(is_full, self.agents)) or not bound:
-                started = time.process_time()
-                self.agents = [*map(with_room, self.agents)]
-                self.cpu_seconds += time.process_time() - started
-                bound = BoundAgents(self.agents)
+            bound = self._bound()
             pause = bisect.bisect_right(pauses, self.steps)
             length = min(self.steps + stretch, end, *pauses[pause : pause + 1]) - self.steps
             chosen, outcomes = np.zeros((length, seats), np.int64), np.empty(length, np.int64)
@@ -97,6 +84,31 @@ class Match:
         copy = Match(fork(self.world, world_stream), agents, self.noise, noise_stream)
         copy.has_ended = self.has_ended
         return copy
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Addresses mean nothing to a copy."""
+        plain = {k: v for k, v in vars(self).items() if k not in ("_loop", "_bound_world")}
+        return {**plain, "_bindings": None}
+
+    @functools.cached_property
+    def _loop(self) -> Callable[[Ints, Ints, Ints], int]:
+        world = self.world
+        self._bound_world = BoundWorld(world)
+        tables = world.n_actions, world.actions, world.percepts, world.rewards
+        loop = functools.partial(
+            play_steps, *self._bound_world.addresses, *tables, self.noise, self.noise_stream
+        )
+        loop(_NOTHING, _NOTHING, _NOTHING.ravel())  # compiles or loads it, off the clock
+        return loop
+
+    def _bound(self) -> BoundAgents:
+        if any(map(is_full, self.agents)):
+            started = time.process_time()
+            self.agents = [*map(with_room, self.agents)]
+            self.cpu_seconds += time.process_time() - started
+        if not self._bindings or not all(map(operator.is_, self._bindings.agents, self.agents)):
+            self._bindings = BoundAgents(self.agents)
+        return self._bindings
 
     def _illegal(self, chosen: list[int]) -> AgentError:
         limits = self.world.n_actions.tolist()

@@ -10,7 +10,14 @@ import pandas as pd
 from tourney.core.errors import InputError
 from tourney.runs.database import FILE_NAME
 
-_TEXT = ["game", "agent", "opponent", "reason", "spec"]  # the columns that users' words can reach
+_TEXT = [
+    "game",
+    "agent",
+    "opponent",
+    "reason",
+    "deviation",
+    "spec",
+]  # the columns that users' words can reach
 
 
 def check_target(path: Path | None, file_format: str) -> None:

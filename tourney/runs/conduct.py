@@ -34,6 +34,8 @@ def conduct(plan: Tournament, folder: Path, jobs: int, watcher: Watcher, command
     seeds = plan.settings.seeds
     with connect(folder, create=True) as database:
         store = Store(database, plan, command)
+        for lineup in plan.lineups:
+            store.adopt(lineup)
         left = {lineup: seeds - len(store.finished(lineup)) for lineup in plan.lineups}
         # Long matches go first, so that no worker is left with one at the end.
         lineups = sorted(filter(left.get, left), key=lambda lineup: -lineup.seconds)

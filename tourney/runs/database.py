@@ -21,6 +21,9 @@ FINDINGS = {
     **dict.fromkeys(("value_lost", "worst_gap", "worst_gap_low", "worst_gap_high"), "REAL"),
     **dict.fromkeys(("converged_at", "died_at"), "INTEGER"),
     **dict.fromkeys(("exploration_share", "information_gain", "truth_posterior"), "REAL"),
+    **dict.fromkeys(("regret", "nash_conv", "welfare"), "REAL"),
+    **dict.fromkeys(("reached", "deviation", "joint_shares", "final_play"), "TEXT"),
+    "probe_steps": "INTEGER",
     "cpu_seconds": "REAL",
 }
 
@@ -53,6 +56,7 @@ CREATE TABLE IF NOT EXISTS results (
     status TEXT NOT NULL,
     {", ".join(f"{name} {kind}" for name, kind in FINDINGS.items())},
     at_fault INTEGER,  -- of a failed match
+    settled INTEGER,  -- 1 if a larger budget would change nothing
     curve BLOB,  -- rows of measure.score.CURVE
     PRIMARY KEY (key, seat, seed)
 );

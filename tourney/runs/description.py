@@ -37,10 +37,16 @@ def describe(plan: Tournament, command: str) -> dict[str, Any]:
 
 
 def _arena(arena: Arena) -> dict[str, Any]:
-    common = {"size": float(np.abs(arena.payoffs).max()), "actions": arena.actions}
+    common: dict[str, Any] = {"size": float(np.abs(arena.payoffs).max()), "actions": arena.actions}
     if isinstance(arena, StageGame):
-        payoffs = arena.payoffs.tolist()
-        return {"name": arena.name, **common, "symmetric": arena.is_symmetric, "payoffs": payoffs}
+        return {
+            "name": arena.name,
+            **common,
+            "symmetric": arena.is_symmetric,
+            "payoffs": arena.payoffs.tolist(),
+            "scales": np.column_stack([arena.lowest, arena.spread]).tolist(),
+        }
+    common["scales"] = [[float(arena.payoffs.min()), float(np.ptp(arena.payoffs)) or 1.0]]
     optimum = None
     if isinstance(arena, FiniteEnvironment) and arena.is_benchmark:
         tables = arena.tables

@@ -22,6 +22,7 @@ from tourney.runs.settings import Settings
 PLAY_VERSION = 1
 
 _OVERHEAD_SECONDS = 3e-4
+_PROBING_SECONDS, _PROBING_STEPS = 0.2, 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +58,22 @@ class Lineup:
         specs = [competitor.spec for competitor in self.competitors]
         return json.dumps([self.settings.seed, self.identity, specs])
 
-    @cached_property
+    @property
     def key(self) -> str:
         """Identifies the results: they are the same wherever and among whomever it is played."""
+        return (
+            f"{self.key_at_any_budget}/{self.settings.budget}"
+            if self.has_rivals
+            else self.key_at_any_budget
+        )
+
+    @property
+    def has_rivals(self) -> bool:
+        """Whether some seat faces a learner."""
+        return False
+
+    @cached_property
+    def key_at_any_budget(self) -> str:
         s, names = self.settings, [seat.actions for seat in self.seats]
         parts = [PLAY_VERSION, self.source, names, s.steps, s.gamma, s.epsilon, s.noise]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
@@ -68,7 +82,9 @@ class Lineup:
     def seconds(self) -> float:
         """Roughly what one match costs."""
         seated = zip(self.competitors, self.seats, strict=True)
-        return _OVERHEAD_SECONDS + self.settings.steps * sum(c.step_seconds(s) for c, s in seated)
+        step = sum(competitor.step_seconds(seat) for competitor, seat in seated)
+        probing = _PROBING_SECONDS + _PROBING_STEPS * step if self.has_rivals else 0.0
+        return _OVERHEAD_SECONDS + self.settings.steps * step + probing
 
     def __getstate__(self) -> dict[str, object]:
         """A worker works out the briefings for itself: they can hold large tables."""
@@ -95,6 +111,10 @@ class GameLineup(Lineup):
                 truth = JointAutomaton(self.game, self.automata, self.settings.noise).facing(seat)
                 seats[seat] = replace(seats[seat], truth=truth)
         return seats
+
+    @property
+    def has_rivals(self) -> bool:
+        return len(self.automata) < self.game.n_seats
 
     @property
     def identity(self) -> object:

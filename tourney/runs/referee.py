@@ -9,11 +9,16 @@ import numpy as np
 from tourney.core.errors import AgentError, describe_failure
 from tourney.measure.explanations import Explanation, explains_itself
 from tourney.measure.intervals import UNKNOWN, Estimate
+from tourney.measure.last_play import LastPlay
+from tourney.measure.rivals.estimates import Table
+from tourney.measure.rivals.survey import Survey
 from tourney.measure.rollouts import Examiner, LastFifth, state_of
 from tourney.measure.score import Failed, Played, Score
 from tourney.measure.tally import Tally
 from tourney.measure.windows import windows_for
-from tourney.runs.lineup import Lineup, SoloLineup
+from tourney.play.loop import Trace
+from tourney.play.match import Match
+from tourney.runs.lineup import GameLineup, Lineup, SoloLineup
 
 
 class Fixture(NamedTuple):
@@ -27,10 +32,18 @@ class Referee:
     """Does once what all the repetitions of a lineup share."""
 
     def __init__(self, lineup: Lineup) -> None:
-        self.lineup, steps = lineup, lineup.settings.steps
-        self._windows = windows_for(steps)
-        self._yardsticks = lineup.yardsticks()
-        self._examiners = [Examiner(y, steps, lineup.is_deterministic) for y in self._yardsticks]
+        self.lineup, settings = lineup, lineup.settings
+        self.windows = windows_for(settings.steps)
+        self.yardsticks = lineup.yardsticks()
+        self.examiners = [
+            Examiner(y, settings.steps, lineup.is_deterministic) for y in self.yardsticks
+        ]
+        self.facing_learners: dict[int, Table] = {}
+        if isinstance(lineup, GameLineup):
+            unknown = (y.seat for y in self.yardsticks if not y.knows(0))
+            self.facing_learners = {
+                s: Table(lineup.game, s, settings.gamma, settings.noise) for s in unknown
+            }
         self._only_result: Played | None = None
 
     def play(self, repetition: int) -> Played:
@@ -39,57 +52,95 @@ class Referee:
             self._only_result = result
         return result
 
-    def _play(self, repetition: int) -> Played:
-        lineup, windows = self.lineup, self._windows
-        match, steps = lineup.match(repetition), lineup.settings.steps
-        if match.has_ended:
-            raise RuntimeError("the history ended before the agent took over")
-        tallies = [Tally(y, windows.batch_ends, state_of(match)) for y in self._yardsticks]
-        explanations = [
-            Explanation(windows, competitor.true_hypotheses(seat))
-            for competitor, seat in zip(lineup.competitors, lineup.seats, strict=True)
-        ]
-        readings = set(
-            windows.checkpoints.tolist() if any(map(explains_itself, match.agents)) else ()
-        )
-        last_fifth = None
-        if isinstance(lineup, SoloLineup):
-            last_fifth = LastFifth(self._examiners[0], steps, f"{lineup.source} {repetition} looks")
-        looks = last_fifth.times if last_fifth else set()
-        for trace in match.play(steps, sorted(readings | looks)):
-            for tally in tallies:
-                tally.add(trace)
-            if match.steps in readings or match.has_ended:
-                for explanation, agent in zip(explanations, match.agents, strict=False):
-                    explanation.read(agent)
-            if last_fifth and match.steps in looks and not match.has_ended:
-                last_fifth.look(match)
-
-        scores = []
-        for tally, explanation, start in zip(tallies, explanations, self._start_gaps, strict=True):
-            curve, worst = tally.curve(windows), UNKNOWN
-            explanation.fill(curve, match.steps if match.has_ended else np.inf)
-            method = None if np.isnan(curve["gap"][-1]) else "exact"
-            if last_fifth and not match.has_ended:
-                worst = last_fifth.worst_gap()
-                if not method and not np.isnan((probed := last_fifth.mean_gap()).value):
-                    curve["gap"][-1], curve["gap_low"][-1], curve["gap_high"][-1] = probed
-                    method = "probed"
-            scores.append(Score(curve, method, start, worst))
-        return Played(scores, match.cpu_seconds, match.steps if match.has_ended else None)
-
     @functools.cached_property
-    def _start_gaps(self) -> list[Estimate]:
+    def start_gaps(self) -> list[Estimate]:
         """They belong to the lineup, and not to any one repetition."""
         lineup = self.lineup
-        is_solo = isinstance(lineup, SoloLineup)
         effort = 4 if isinstance(lineup, SoloLineup) and lineup.environment.one_shot else 1
         return [
-            examiner.gap(lambda rollout: lineup.match(f"opening {rollout}"), effort)
-            if is_solo or yardstick.knows(0)
-            else UNKNOWN
-            for examiner, yardstick in zip(self._examiners, self._yardsticks, strict=True)
+            UNKNOWN
+            if isinstance(lineup, GameLineup) and not self.yardsticks[seat].knows(0)
+            else examiner.gap(lambda rollout: lineup.match(f"opening {rollout}"), effort=effort)
+            for seat, examiner in enumerate(self.examiners)
         ]
+
+    def _play(self, repetition: int) -> Played:
+        lineup, settings = self.lineup, self.lineup.settings
+        match, key = lineup.match(repetition), f"{lineup.source} {repetition} measuring"
+        if match.has_ended:
+            raise RuntimeError("the history ended before the agent took over")
+        watchers = [_SeatWatcher(self, seat, match, key) for seat in range(len(self.yardsticks))]
+        pauses = set[int]().union(*(watcher.pauses for watcher in watchers))
+        last_play = (
+            LastPlay(lineup.game, settings.steps) if isinstance(lineup, GameLineup) else None
+        )
+        survey = None
+        if self.facing_learners:
+            survey = Survey(list(self.facing_learners.values()), self.windows, key)
+            pauses |= survey.pauses
+            survey.watch(match, None)
+        for trace in match.play(settings.steps, sorted(pauses)):
+            for watcher in watchers:
+                watcher.watch(match, trace)
+            if last_play:
+                last_play.add(trace.outcomes)
+            if survey:
+                survey.watch(match, trace)
+
+        scores = [watcher.score(match) for watcher in watchers]
+        is_settled = True
+        for seat, table in self.facing_learners.items():
+            assert survey
+            curve = scores[seat].curve
+            method, found = survey.conclude(table, curve, settings.epsilon, settings.budget)
+            scores[seat] = Score(
+                curve, method, UNKNOWN, found.worst_gap, found.deviation, found.steps_spent
+            )
+            is_settled &= found.is_settled
+        died_at = match.steps if match.has_ended else None
+        conduct = last_play and last_play.conduct(settings.epsilon)
+        return Played(scores, match.cpu_seconds, died_at, conduct, is_settled)
+
+
+class _SeatWatcher:
+    """Measures one seat of one match, as far as its environment is known."""
+
+    def __init__(self, referee: Referee, seat: int, match: Match, key: str) -> None:
+        lineup, windows = referee.lineup, referee.windows
+        self._referee, self._seat, self._yardstick = referee, seat, referee.yardsticks[seat]
+        self._tally = Tally(self._yardstick, windows.batch_ends, state_of(match))
+        truth = lineup.competitors[seat].true_hypotheses(lineup.seats[seat])
+        self._explanation = Explanation(windows, truth)
+        self._readings = set(
+            windows.checkpoints.tolist() if explains_itself(match.agents[seat]) else ()
+        )
+        self._last_fifth = None
+        is_known = isinstance(lineup, SoloLineup) or self._yardstick.knows(0)
+        if is_known and not self._yardstick.knows_policy:
+            self._last_fifth = LastFifth(referee.examiners[seat], lineup.settings.steps, key)
+        self.pauses = self._readings | (self._last_fifth.times if self._last_fifth else set())
+
+    def watch(self, match: Match, trace: Trace) -> None:
+        self._tally.add(trace)
+        if match.steps in self._readings or match.has_ended:
+            self._explanation.read(match.agents[self._seat])
+        if self._last_fifth and match.steps in self._last_fifth.times and not match.has_ended:
+            self._last_fifth.look(match, self._tally.state)
+
+    def score(self, match: Match) -> Score:
+        referee, tally = self._referee, self._tally
+        curve, worst = tally.curve(referee.windows), UNKNOWN
+        self._explanation.fill(curve, match.steps if match.has_ended else np.inf)
+        method = None if np.isnan(curve["gap"][-1]) else "exact"
+        if self._yardstick.knows_policy:
+            worst = Estimate(*[tally.largest_gap(referee.windows)] * 3)
+        elif self._last_fifth and not match.has_ended:
+            worst = self._last_fifth.worst_gap()
+            if not method and not np.isnan((probed := self._last_fifth.mean_gap()).value):
+                curve["gap"][-1], curve["gap_low"][-1], curve["gap_high"][-1] = probed
+                method = "probed"
+        deviation = self._yardstick.best_line(tally.state) if method == "exact" else []
+        return Score(curve, method, referee.start_gaps[self._seat], worst, deviation)
 
 
 _latest: dict[str, Referee] = {}  # a lineup's repetitions arrive together

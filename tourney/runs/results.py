@@ -11,7 +11,7 @@ import pandas as pd
 
 from tourney.core.errors import InputError
 from tourney.measure.score import CURVE
-from tourney.measure.verdicts import verdicts
+from tourney.measure.verdicts import CONVERGED, NOT_CONVERGED, verdicts
 from tourney.runs.database import FINDINGS, connect
 from tourney.runs.settings import Settings
 
@@ -19,6 +19,7 @@ ANY_SEAT = -1  # the `side` of every seat in a symmetric game, and in an environ
 WHO = ["game", "agent", "opponent", "seat", "seed"]
 MATCH_COLUMNS = [*WHO, "steps", "status", *FINDINGS, "spec"]
 MATCH_COLUMNS.insert(MATCH_COLUMNS.index("gap_method") + 1, "verdict")
+MATCH_COLUMNS.insert(MATCH_COLUMNS.index("reached"), "match_verdict")
 CURVE_COLUMNS = [c for c in MATCH_COLUMNS if c in (*WHO, *(CURVE.names or ()), "verdict")]
 _KINDS = {"TEXT": "object", "REAL": "float64", "INTEGER": "Int64"}
 _PLAYED = f"""
@@ -60,7 +61,7 @@ class Results:
             blobs = [database.execute(query, (int(row),)).fetchone()[0] for row in rows["row"]]
         points = pd.DataFrame(np.frombuffer(b"".join(blobs), CURVE))
         owner = np.repeat(np.arange(len(rows)), [len(blob) // CURVE.itemsize for blob in blobs])
-        table = rows[[*WHO, "side"]].take(owner).reset_index(drop=True).join(points)
+        table = rows[[*WHO, "side", "seating"]].take(owner).reset_index(drop=True).join(points)
         return _with_verdicts(table, self.settings.epsilon)
 
     def count(self, status: str) -> int:
@@ -95,7 +96,22 @@ def load_results(folder: Path, run: int | None = None) -> Results:
     rows["side"] = rows["seat"].where(rows["game"].isin(sided), ANY_SEAT)
     rows["one_shot"] = rows["game"].isin([a["name"] for a in arenas if a.get("one_shot")])
     rows["fixed"] = rows["agent"].isin([agent["label"] for agent in agents if agent["fixed"]])
-    return Results(folder, started, description, settings, _with_verdicts(rows, settings.epsilon))
+    scales = pd.DataFrame(
+        (arena["name"], seat, *scale)
+        for arena in arenas
+        for seat, scale in enumerate(arena["scales"])
+    ).set_axis(["game", "seat", "lowest", "spread"], axis=1)
+    scale = rows[["game", "seat"]].merge(scales, how="left")
+    rows["scaled_payoff"] = (rows["mean_payoff"] - scale["lowest"]) / scale["spread"]
+    rows = _with_verdicts(rows, settings.epsilon)
+    # A match is as far from an equilibrium as its furthest seat.
+    bounds = rows.groupby(["seating", "seed"])[["gap_low", "gap_high"]].transform("max")
+    rows["match_verdict"] = _with_verdicts(bounds, settings.epsilon)["verdict"]
+    is_none = (rows["match_verdict"] == NOT_CONVERGED) & rows["reached"].notna()
+    rows["reached"] = (
+        rows["reached"].where(rows["match_verdict"] == CONVERGED).mask(is_none, "none")
+    )
+    return Results(folder, started, description, settings, rows)
 
 
 def _table(database: sqlite3.Connection, query: str, *values: int) -> pd.DataFrame:

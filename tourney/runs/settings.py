@@ -21,6 +21,12 @@ class Settings(Definition):
     gamma: float = parameter(0.8, Real(0, 0.9999, exclusive=True), "the discount γ")
     epsilon: float = parameter(0.05, CHANCE, "the largest gap that counts as converged")
     noise: float = parameter(0.0, CHANCE, "the chance that another action replaces a chosen one")
+    budget: int = parameter(
+        None,
+        Whole(1, 10**9),
+        "the steps of clones that a seat's gap against learners may take while it is in doubt: by "
+        "default 150,000 at γ = 0.8, and more in proportion to the horizon",
+    )
     history: str | None = parameter(
         None, Text(), "an agent that plays first, while the entrant looks on; or none"
     )

@@ -11,7 +11,7 @@ from tourney.measure.score import Failed, Played
 from tourney.measure.verdicts import converged_at
 from tourney.runs.database import FINDINGS
 from tourney.runs.description import describe
-from tourney.runs.lineup import Lineup
+from tourney.runs.lineup import GameLineup, Lineup
 from tourney.runs.referee import Fixture
 from tourney.runs.scheduler import Finished
 from tourney.runs.tournament import Seating, Tournament
@@ -45,6 +45,22 @@ class Store:
         )
         return {seed for (seed,) in rows}
 
+    def adopt(self, lineup: Lineup) -> None:
+        """Take over the matches that a smaller budget already settled."""
+        if lineup.has_rivals:
+            columns = ", ".join(self._columns("results")[1:])
+            with self._database as database:
+                database.execute(
+                    f"INSERT OR IGNORE INTO results SELECT :key, {columns} FROM results "
+                    "WHERE key > :stem || '/' AND key < :stem || '0' AND settled "
+                    "AND CAST(substr(key, length(:stem) + 2) AS INTEGER) < :budget",
+                    {
+                        "key": lineup.key,
+                        "stem": lineup.key_at_any_budget,
+                        "budget": lineup.settings.budget,
+                    },
+                )
+
     def save(self, finished: Finished) -> None:
         rows = [row for fixture, result in finished for row in self._rows(fixture, result)]
         with self._database as database:
@@ -53,14 +69,16 @@ class Store:
             self._insert("results", rows)
 
     def _insert(self, table: str, rows: Iterable[Row]) -> None:
-        columns = [row[1] for row in self._database.execute(f"PRAGMA table_info({table})")]
-        values = ", ".join(f":{column}" for column in columns)
+        values = ", ".join(f":{column}" for column in self._columns(table))
         self._database.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({values})", rows)
+
+    def _columns(self, table: str) -> list[str]:
+        return [row[1] for row in self._database.execute(f"PRAGMA table_info({table})")]
 
     def _rows(self, fixture: Fixture, result: Played | Failed) -> Iterator[Row]:
         lineup = fixture.lineup
         for seat in range(len(lineup.competitors)):
-            row: Row = dict.fromkeys([*FINDINGS, "at_fault", "curve"])
+            row: Row = dict.fromkeys([*FINDINGS, "at_fault", "settled", "curve"])
             row |= {
                 "key": lineup.key,
                 "seat": seat,
@@ -71,18 +89,8 @@ class Store:
                 suspect = lineup.competitors[seat].runs_user_code
                 at_fault = suspect if result.seat is None else seat == result.seat
                 yield row | {"status": "failed", "reason": result.reason, "at_fault": at_fault}
-                continue
-            curve, method, start, worst = result.scores[seat]
-            row |= zip(curve.dtype.fields or (), curve[-1].item(), strict=True)  # NaN becomes NULL
-            row |= zip(("start_gap", "start_gap_low", "start_gap_high"), start, strict=True)
-            row |= zip(("worst_gap", "worst_gap_low", "worst_gap_high"), worst, strict=True)
-            since = converged_at(curve["steps"], curve["gap_high"], lineup.settings.epsilon)
-            row |= {"gap_method": method, "converged_at": since, "died_at": result.died_at}
-            yield row | {
-                "status": "ok",
-                "cpu_seconds": result.cpu_seconds,
-                "curve": curve.tobytes(),
-            }
+            else:
+                yield row | {"status": "ok"} | _findings(lineup, result, seat)
 
     def _seat_rows(self, number: int, seating: Seating) -> Iterator[Row]:
         labels, lineup = [entrant.label for entrant in seating.entrants], seating.lineup
@@ -100,3 +108,35 @@ class Store:
                 "key": lineup and lineup.key,
                 "skipped_because": seating.skipped_because,
             }
+
+
+def _findings(lineup: Lineup, result: Played, seat: int) -> Row:
+    """SQLite stores NaN as NULL."""
+    score, epsilon = result.scores[seat], lineup.settings.epsilon
+    curve, actions = score.curve, lineup.seats[seat].actions
+    row: Row = dict(zip(curve.dtype.fields or (), curve[-1].item(), strict=True))
+    row |= zip(("start_gap", "start_gap_low", "start_gap_high"), score.start_gap, strict=True)
+    row |= zip(("worst_gap", "worst_gap_low", "worst_gap_high"), score.worst_gap, strict=True)
+    row |= {
+        "gap_method": score.gap_method,
+        "converged_at": converged_at(curve["steps"], curve["gap_high"], epsilon),
+        "died_at": result.died_at,
+        "probe_steps": score.probe_steps,
+        "cpu_seconds": result.cpu_seconds,
+        "settled": result.is_settled,
+        "curve": curve.tobytes(),
+    }
+    if row["gap_high"] > epsilon and row["gap"] > 0 and score.deviation:
+        row["deviation"] = ", ".join(actions[action] for action in score.deviation)
+    if (conduct := result.conduct) and isinstance(lineup, GameLineup):
+        game = lineup.game
+        shares = {game.name_of(outcome): share for outcome, share in conduct.shares.items()}
+        row |= {
+            "regret": conduct.regrets[seat],
+            "nash_conv": conduct.nash_conv,
+            "welfare": conduct.welfare,
+            "reached": conduct.kind,
+            "joint_shares": json.dumps(shares, ensure_ascii=False),
+            "final_play": json.dumps(game.outcome_actions[conduct.final_play, seat].tolist()),
+        }
+    return row

@@ -12,6 +12,7 @@ from tourney.core.errors import InputError, Misfit, UnknownAction, concerning
 from tourney.games.briefing import Briefing
 from tourney.games.environments.base import Environment
 from tourney.games.stage import StageGame
+from tourney.measure.rivals.audit import rollout_steps
 from tourney.runs.lineup import Lineup
 from tourney.runs.settings import Settings
 
@@ -51,9 +52,10 @@ class Tournament:
 
 
 def settings_in(arena: Arena, settings: Settings, quick: bool) -> Settings:
-    """With the steps filled in. By default a match outlasts the discount's horizon."""
+    """With the defaults filled in. By default a match outlasts the discount's horizon."""
     usual = max(arena.steps // 5 if quick else arena.steps, effective_horizon(settings.gamma, 1e-3))
-    return replace(settings, steps=settings.steps or usual)
+    budget = 1 if quick else 150_000 * rollout_steps(settings.gamma) // rollout_steps(0.8)
+    return replace(settings, steps=settings.steps or usual, budget=settings.budget or budget)
 
 
 def fit(entrant: Entrant, seat: Briefing) -> Fit:

@@ -1,0 +1,119 @@
+"""Watching a match for the moments from which its gaps against learners will be estimated."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tourney.core.arrays import Records
+from tourney.core.streams import streams
+from tourney.games.automata import Automaton
+from tourney.measure.intervals import Estimate
+from tourney.measure.rivals.clones import Snapshot
+from tourney.measure.rivals.estimates import Table
+from tourney.measure.rivals.fitting import MEMORY
+from tourney.measure.rivals.inquiry import Finding, History, Inquiry
+from tourney.measure.rollouts import HISTORIES, undisturbed
+from tourney.measure.score import settled
+from tourney.measure.windows import Windows
+from tourney.play.binding import is_compiled, size_of
+from tourney.play.loop import Trace
+from tourney.play.match import Match
+
+_SEGMENT = 4096  # steps of real play after each history
+_PROBE_EVERY = 6  # checkpoints; a frozen policy is cheap, and is taken at every one
+_FIRST_PROBED = 100  # steps
+_MOST_STATES = 20_000  # of the opponents' exported policies together
+_MOST_BYTES = 2**28  # of snapshots
+
+
+class Survey:
+    """Show it every stretch of play, which must end at each of its `pauses`."""
+
+    def __init__(self, tables: Sequence[Table], windows: Windows, key: str) -> None:
+        self._tables, self._key = tables, key
+        ends, lengths = windows.checkpoints.tolist(), windows.lengths.tolist()
+        # One history in each equal part of the last fifth, drawn so as not to follow a period.
+        parts = np.linspace(ends[-1] - lengths[-1], ends[-1], min(HISTORIES, lengths[-1]) + 1)
+        edges = parts.astype(np.int64)
+        rng = np.random.default_rng(streams(key, 1)[0])
+        late = edges[:-1] + rng.integers(np.minimum(np.diff(edges), 64))
+        self._window_at = {
+            end - n: w for w, (end, n) in enumerate(zip(ends, lengths, strict=True)) if n > 1
+        }
+        self._last = len(ends) - 1
+        self._window_at.pop(ends[-1] - lengths[-1], None)
+        self._late = late.tolist()
+        self._ends = set(ends[:-1])
+        self.pauses = {*self._window_at, *self._late, *self._ends}
+        self._recent = np.zeros(MEMORY, np.int64)
+        self._open: tuple[int, History, list[Trace]] | None = None
+        self._histories: list[History] = []
+        self._glances: dict[tuple[int, int], Estimate] = {}
+
+    def watch(self, match: Match, trace: Trace | None) -> None:
+        """With no trace, at the start."""
+        if trace is not None:
+            self._recent = np.append(self._recent, trace.outcomes[-MEMORY:])[-MEMORY:]
+            if self._open and sum(len(t.outcomes) for t in self._open[2]) < _SEGMENT:
+                self._open[2].append(trace)
+        now = match.steps
+        if now in self._ends or now in self._window_at:
+            self._close()
+        if now in self._late:
+            # Large agents get fewer histories, so that their snapshots fit in memory.
+            spacing = 1 + len(self._late) * sum(map(size_of, match.agents)) // _MOST_BYTES
+            if self._late.index(now) % spacing == 0:
+                self._close()
+                self._begin(match, self._last, cloned=True)
+        elif now in self._window_at:
+            window = self._window_at[now]
+            self._begin(
+                match, window, (self._last - window) % _PROBE_EVERY == 0 and now >= _FIRST_PROBED
+            )
+
+    def conclude(
+        self, table: Table, curve: Records, epsilon: float, budget: int
+    ) -> tuple[str, Finding]:
+        """Fill in a seat's curve. Returns the method, and all that was found at the end."""
+        self._close()
+        with undisturbed():
+            inquiry = Inquiry(table, self._histories, f"{self._key} {table.seat}")
+            finding = inquiry.settle(epsilon, budget)
+        for (seat, window), gap in {**self._glances, (table.seat, self._last): finding.gap}.items():
+            if seat == table.seat:
+                point = curve[window]
+                point["gap"], point["gap_low"], point["gap_high"] = settled(np.array(gap))
+        return inquiry.method, finding
+
+    def _begin(self, match: Match, window: int, cloned: bool) -> None:
+        policies = _exported(match)
+        needed = window == self._last or any(_is_hidden(table, policies) for table in self._tables)
+        snapshot = Snapshot(match) if cloned and needed else None
+        nothing = Trace(np.empty((0, 0), np.int64), np.empty(0, np.int64))
+        self._open = window, History(snapshot, policies, self._recent, nothing), []
+
+    def _close(self) -> None:
+        if not self._open:
+            return
+        (window, history, traces), self._open = self._open, None
+        chosen, outcomes = (np.concatenate(part)[:_SEGMENT] for part in zip(*traces, strict=True))
+        history = history._replace(played=Trace(chosen, outcomes))
+        if window == self._last:
+            self._histories.append(history)
+            return
+        for table in self._tables:
+            if history.snapshot or not _is_hidden(table, history.policies):
+                with undisturbed():
+                    inquiry = Inquiry(table, [history], f"{self._key} {table.seat} {window}")
+                    self._glances[table.seat, window] = inquiry.glance()
+
+
+def _is_hidden(table: Table, policies: dict[int, Automaton]) -> bool:
+    return any(seat not in policies for seat in range(table.game.n_seats) if seat != table.seat)
+
+
+def _exported(match: Match) -> dict[int, Automaton]:
+    able = {s: a for s, a in enumerate(match.agents) if is_compiled(a) and hasattr(a, "policy_now")}
+    policies = {seat: policy for seat, agent in able.items() if (policy := agent.policy_now())}
+    sizes = sorted(len(policy.policy) for policy in policies.values())
+    return policies if np.prod(sizes[1 - len(match.agents) :], dtype=float) <= _MOST_STATES else {}
