@@ -1,15 +1,22 @@
 import json
 import re
 import shlex
+import shutil
+import subprocess
 from html import unescape
 from pathlib import Path
+from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
 from scipy import stats
 
-from tourney.measure.standings import pairings, standings
+from tourney.games import folk
+from tourney.measure.equilibria import equilibria
+from tourney.measure.rankings import alpha_rank, alpha_ranking, payoff_ranking
+from tourney.measure.standings import seat_summaries, standings
 from tourney.runs.results import load_results
 
 LABELS = ["<b>x</b>", "=1+1", "50% $_", "[bold]:smile:"]
@@ -19,7 +26,7 @@ LABELS = ["<b>x</b>", "=1+1", "50% $_", "[bold]:smile:"]
 def labelled(cli):
     names = "q-learning", "grim", "aiqi", "random"
     agents = [f"--agent={name}:label={label}" for name, label in zip(names, LABELS, strict=True)]
-    return cli("run round-robin --steps 500 --seeds 2 --game chicken --out out", *agents)
+    return cli("run round-robin --steps 500 --seeds 2 --budget 1 --game chicken --out out", *agents)
 
 
 def test_standings_count_each_opponent_once(tournament):
@@ -43,10 +50,12 @@ def test_the_interval_over_seeds_is_students(tournament):
 
 def test_pairings_mark_what_flatters(tournament):
     tournament("always-defect grim", options="--seeds 2")
-    table = pairings(load_results(Path("out")).rows, 0.05).set_index(["agent", "opponent"])
-    row = table.loc["always-defect", "grim"]
+    table = seat_summaries(load_results(Path("out")).rows, 0.05).set_index(["agent", "opponent"])
+    row = table.sort_index().loc[[("always-defect", "grim")]].iloc[0]
     assert (row.converged, row.trapped, row.uninformative, row.converged_at) == (1, 1, 1, 2)
-    assert table.loc["grim", "grim"][["trapped", "uninformative"]].tolist() == [0, 0]
+    assert (
+        not table.sort_index().loc[[("grim", "grim")]][["trapped", "uninformative"]].any(axis=None)
+    )
 
 
 def test_labels_stay_text_everywhere(labelled, cli, exported):
@@ -61,9 +70,8 @@ def test_labels_stay_text_everywhere(labelled, cli, exported):
 
 def test_the_page_is_self_contained_and_its_command_repeats_the_run(labelled, cli, exported):
     page = Path("out/report.html").read_text("utf-8")
-    assert page.count("<figure>") == 2
     assert not re.search(r'(src|href)="(?!#|data:)', page)
-    command = shlex.split(unescape(re.search("<code>tourney (.*?)</code>", page)[1]))
+    command = shlex.split(unescape(re.search("<code>tourney (run .*?)</code>", page)[1]))
     assert cli("", *command, "--out=again").returncode == 0
     assert exported("again").mean_payoff.tolist() == exported("out").mean_payoff.tolist()
 
@@ -120,3 +128,102 @@ def test_an_agent_gains_nothing_by_failing_its_hard_matches(cli, tournament):
     assert table.payoff["tit-for-tat"] == approx((3 + 0.9) / 2)
     cli("report out")
     assert ">incomplete<" in Path("out/report.html").read_text("utf-8")
+
+
+def test_labels_stay_text_in_figures_and_tables(labelled, cli):
+    assert cli("report out --figures-for all").returncode == 0
+    for name in ("01-chicken_verdicts", "00-ranking"):
+        words = {
+            text.text
+            for text in ElementTree.parse(f"out/figures/{name}.svg").iterfind(".//{*}text")
+        }
+        assert set(LABELS) <= words
+        assert Path(f"out/figures/{name}.pdf").read_bytes().startswith(b"%PDF")
+    assert len(list(Path("out/figures").glob("*.pdf"))) == 2 + 10
+    assert all(re.fullmatch(r"[a-z0-9_.-]+", path.name) for path in Path("out").glob("*/*"))
+    for table in Path("out/tables").glob("*.csv"):
+        assert "'=1+1" in set(pd.read_csv(table).agent)
+    tex = Path("out/tables/01-chicken_standings.tex").read_text("utf-8")
+    assert r"50\% \$\_" in tex
+    assert r"\textless{}b\textgreater{}x" in tex
+
+
+def test_the_latex_tables_compile(labelled):
+    if not shutil.which("pdflatex"):
+        pytest.skip("needs pdflatex")
+    inputs = "".join(
+        rf"\input{{{path.as_posix()}}}\par" for path in Path("out/tables").glob("*.tex")
+    )
+    Path("paper.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{inputs}\end{{document}}"
+    )
+    done = subprocess.run(["pdflatex", "-halt-on-error", "paper"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+def test_a_new_report_leaves_no_figure_of_an_older_run_and_keeps_the_users_own(cli, tournament):
+    for game in ("chicken", "stag-hunt"):
+        tournament("grim", game)
+        cli("report out")
+        Path("out/figures/mine.svg").write_text("kept")
+    cli("report out")
+    names = {path.stem for path in Path("out/figures").iterdir()}
+    assert names == {"00-ranking", "01-stag-hunt_verdicts", "mine"}
+
+
+def test_payoffs_are_scaled_before_they_are_pooled(tournament):
+    games = "prisoners-dilemma prisoners-dilemma:r=3000,t=5000,p=1000 chicken"
+    tournament("always-cooperate always-defect", games, "--seeds 2")
+    table = payoff_ranking(load_results(Path("out")).rows).set_index("agent")
+    assert table.payoff.to_dict() == approx(
+        {"always-defect": (0.6 + 0.6 + 0.5) / 3, "always-cooperate": (0.3 + 0.3 + 0.5) / 3}
+    )
+    assert table.low.tolist() == table.high.tolist() == approx(table.payoff.tolist())
+
+
+def test_intervals_over_seeds_agree_with_scipy(tournament):
+    rows = tournament("memory-one:cc=0.98,cd=0.3", options="--seeds 40 --epsilon 0.038")
+    results = load_results(Path("out"))
+    each = rows.groupby("seed").agg(gap=("gap", "max"), payoff=("mean_payoff", "mean"))
+    row, passed = equilibria(results.rows).iloc[0], int((each.gap <= 0.038).sum())
+    assert 0 < row.converged == passed < 40
+    assert (row.share_low, row.share_high) == approx(stats.binomtest(passed, 40).proportion_ci())
+    assert (row.gap_low, row.gap_high) == approx(
+        stats.quantile_test(each.gap).confidence_interval()
+    )
+    ranked = payoff_ranking(results.rows).iloc[0]
+    low, high = stats.ttest_1samp(each.payoff / 5, 0).confidence_interval()
+    assert (ranked.low, ranked.high) == approx((low, high), abs=0.1 * (high - low))
+
+
+@pytest.mark.parametrize("case", range(5))
+def test_alpha_rank_is_the_stationary_distribution_of_takeovers(case):
+    payoffs = np.random.default_rng(case).random((5, 5))
+    with np.errstate(invalid="ignore"):
+        u = 0.3 * (payoffs.T - payoffs)
+        moves = np.nan_to_num((1 - np.exp(-u)) / (1 - np.exp(-20 * u))) / 4
+    moves += np.diag(1 - moves.sum(axis=1))
+    assert alpha_rank(payoffs, 0.3, 20) == approx(np.linalg.matrix_power(moves, 2**16)[0])
+    assert alpha_rank(payoffs, 1e4).sum() == approx(1)
+
+
+def test_alpha_rank_of_a_cycle_and_of_a_dominant_agent(tournament):
+    tournament("always:action=1 always:action=2 always:action=3", "rock-paper-scissors")
+    cycle = alpha_ranking(load_results(Path("out")).rows)
+    assert (cycle.mass.tolist(), cycle.in_sink.all()) == (approx([1 / 3] * 3), True)
+    tournament("always-cooperate always-defect random")
+    table = alpha_ranking(load_results(Path("out")).rows)
+    assert (table.mass.tolist(), table.in_sink.tolist()) == (
+        approx([0, 1, 0]),
+        [False, True, False],
+    )
+
+
+def test_the_folk_theorems_region():
+    corners = folk.feasible(np.array([[3, 3], [0, 5], [5, 0], [1, 1], [2, 2]], float))
+    assert corners.tolist() == [[0, 5], [1, 1], [5, 0], [3, 3]]
+    rational = folk.individually_rational(corners, (1, 1))
+    assert rational == approx(np.array([[1, 1], [13 / 3, 1], [3, 3], [1, 13 / 3]]))
+    assert folk.minmax(np.array([[3.0, 0], [0, 2]])) == approx(6 / 5)
+    line = folk.feasible(np.array([[1.0, -1], [-1, 1], [0, 0]]))
+    assert np.unique(folk.individually_rational(line, (0, 0)), axis=0).tolist() == [[0, 0]]

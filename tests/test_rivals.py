@@ -1,6 +1,7 @@
 """Gaps against opponents whose strategies are not known."""
 
 import json
+import random
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,10 +16,12 @@ from helpers import (
     random_automaton,
     random_game,
     scores,
+    stream,
 )
 from pytest import approx
 
 from tourney.agents.competitor import Competitor
+from tourney.core.copying import fork
 from tourney.games.automata import Automaton
 from tourney.games.joint import JointAutomaton
 from tourney.measure.intervals import Estimate
@@ -87,7 +90,7 @@ def delayed(unforgiving):
 
 
 def with_a_secret(pattern, lasting):
-    """Tit-for-tat, until the pattern makes it cooperate regardless for `lasting` steps, or for ever."""
+    """Tit-for-tat, but the pattern makes it a pushover for `lasting` steps, or for ever."""
 
     def following(state, seen):
         recent, left = state
@@ -271,3 +274,41 @@ def test_what_was_reached(tournament, game, agents, reached, regret, nash_conv, 
     assert sum(json.loads(row.joint_shares).values()) == approx(1)
     assert row.match_verdict == ("not-converged" if reached == "none" else "converged")
     assert (row.deviation == ", ".join(["defect"] * 8)) == (reached == "none")
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("self.moves = (0 for _ in iter(int, 1))", "cannot be copied"),
+        ("assert e == 0", "AssertionError"),
+    ],
+)
+def test_a_match_stands_when_clones_cannot_be_measured(tournament, body, cause):
+    Path("odd.py").write_text(
+        f"class Odd:\n def act(self): return 0\n def observe(self, a, e, r): {body}\n"
+    )
+    row = (
+        tournament("odd.py grim").set_index(["agent", "opponent"]).loc[[("grim", "odd.py")]].iloc[0]
+    )
+    assert (row.status, row.mean_payoff, pd.isna(row.gap)) == ("ok", 3, True)
+    assert cause in row.reason
+    assert row.match_verdict != "converged"
+
+
+def test_copies_of_a_python_agent_are_apart_and_have_new_luck():
+    class Agent:
+        def __init__(self):
+            self.rng, self.own, self.seen = np.random.default_rng(0), random.Random(0), [[1]]
+            self.same, self.rule = self.rng, lambda: 7
+
+    original = Agent()
+    first, again, other = (fork(original, stream(key)) for key in "aab")
+    first.seen[0].append(2)
+    assert (again.seen, original.seen, first.rule(), first.same is first.rng) == (
+        [[1]],
+        [[1]],
+        7,
+        True,
+    )
+    assert first.rng.random() == again.rng.random() != other.rng.random()
+    assert first.own.random() == again.own.random() != other.own.random()

@@ -12,7 +12,7 @@ from tourney.core.contracts import Agent, Seat
 from tourney.core.errors import InputError
 from tourney.core.parameters import Domain, Flag, Real, Text, Whole, read, spell
 from tourney.core.specs import look_up
-from tourney.core.streams import Generator, Stream
+from tourney.core.streams import Stream
 from tourney.core.user_code import UserCode
 from tourney.games.briefing import Briefing
 
@@ -30,7 +30,7 @@ class PythonFile(Competitor):
         return spell(str(self.code), dict(self.values))
 
     def build(self, seat: Briefing, stream: Stream) -> Agent:
-        rng = Generator.of(stream)
+        rng = np.random.default_rng(stream)
         # An agent that draws from the global generators must replay from a seed as well.
         random.seed(rng.bytes(16))
         np.random.seed(rng.integers(2**32))  # noqa: NPY002

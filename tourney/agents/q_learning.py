@@ -54,7 +54,7 @@ class QLearner(NamedTuple):
         if self.q.size * self.n_percepts > MAX_EXPORT:
             return None
         policy = greedy(self.q, self.exploration.chance(self.age[0]))
-        successor = remembering(*self.q.shape, self.n_percepts)
+        successor = remembering(len(self.q), self.q.shape[1], self.n_percepts)
         return Automaton((), policy, successor, int(self.state[0]))
 
     def readings(self) -> Readings:

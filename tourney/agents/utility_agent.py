@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from tourney.core.arrays import Floats
-from tourney.core.streams import Generator, Stream
+from tourney.core.streams import Stream
 from tourney.planning.objectives import first_best
 from tourney.planning.pursuit import Planner, Pursuit, action_values, learn
 from tourney.planning.utility import Appraiser, Step, Utility
@@ -21,7 +23,7 @@ class UtilityAgent:
         utility: Utility,
         credal_rewards: Floats | None,
     ) -> None:
-        self.rng, self.model, self.planner = Generator.of(stream), model, planner
+        self.rng, self.model, self.planner = np.random.default_rng(stream), model, planner
         self.lookahead, self.utility, self.credal_rewards = lookahead, utility, credal_rewards
         self.history: list[Step] = []
 

@@ -24,7 +24,7 @@ _COMMON = (
         "[default: one under reports/]",
     ),
     click.option("--quick", is_flag=True, help="A preview, with fewer steps and seeds."),
-    click.option("--no-report", is_flag=True, help="Do not write report.html."),
+    click.option("--no-report", is_flag=True, help="Write no page, figures or tables."),
     click.option("--quiet", is_flag=True, help="Show no progress."),
 )
 
@@ -98,7 +98,7 @@ def _run(
     earlier = f" (run {number}; export and report show earlier ones with --run)"
     click.echo(f"\nResults: {folder}{earlier if number > 1 else ''}")
     if not no_report:
-        from tourney.reporting.page import write_report
+        from tourney.reporting.report import write_report
 
         click.echo(f"Report: {write_report(results)}")
     return 1 if results.count("failed") else 0

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from tourney.core.errors import InputError
+from tourney.core.specs import look_up
 
 _FORMATS = ("csv", "json", "parquet")
 
@@ -20,13 +21,25 @@ _run = click.option(
 
 @click.command()
 @_folder
+@click.option(
+    "--figures-for",
+    metavar="AGENT",
+    multiple=True,
+    help="Write a figure for each seating among these agents; repeat it, or say all.",
+)
 @_run
-def report(folder: Path, run: int | None) -> None:
-    """Write DIR/report.html from stored results."""
-    from tourney.reporting.page import write_report
+def report(folder: Path, figures_for: tuple[str, ...], run: int | None) -> None:
+    """Write DIR/report.html, figures and tables from stored results."""
+    from tourney.reporting.report import write_report
     from tourney.runs.results import load_results
 
-    click.echo(f"Report: {write_report(load_results(folder, run))}")
+    results = load_results(folder, run)
+    labels = {agent["label"]: [agent["label"]] for agent in results.description["agents"]}
+    known = {**labels, "all": labels.get("all", list(labels))}
+    chosen = [
+        label for name in figures_for for label in known.get(name) or look_up(name, known, "label")
+    ]
+    click.echo(f"Report: {write_report(results, chosen)}")
 
 
 @click.command()

@@ -18,6 +18,10 @@ class UnknownAction(Misfit):
     """A spec names an action that a seat lacks: a typo, unless another seat or game has it."""
 
 
+class CannotCopy(Exception):
+    """A user's agent holds something, such as an open file, that has no copy."""
+
+
 class AgentError(Exception):
     """An agent broke its contract, or raised: then that exception is the cause."""
 

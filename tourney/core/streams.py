@@ -1,8 +1,6 @@
 """Random streams as plain data: the four words of an SFC64 generator (Doty-Humphrey)."""
 
-import copy
 import hashlib
-from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -10,39 +8,12 @@ from tourney.core.arrays import Floats, Words
 from tourney.core.jit import kernel
 
 Stream = Words  # (4,)
-State = TypeVar("State")
 
 
 def streams(key: str, count: int) -> Words:
     """`count` independent streams, one a row, that depend on nothing but `key`."""
     state = hashlib.shake_256(key.encode()).digest(32 * count)
     return np.frombuffer(state, "<u8").astype(np.uint64).reshape(count, 4)
-
-
-class Generator(np.random.Generator):
-    """A NumPy generator for agents written in plain Python, which `fork` can find and reseed."""
-
-    @classmethod
-    def of(cls, stream: Stream) -> "Generator":
-        return cls(np.random.PCG64(stream))
-
-    def __deepcopy__(self, memo: dict[Any, Any]) -> "Generator":
-        if Generator in memo:
-            return Generator.of(memo[Generator])
-        return Generator(copy.deepcopy(self.bit_generator, memo))
-
-
-def fork(state: State, stream: Stream) -> State:
-    """An independent copy of an agent or world, which draws from `stream` from now on."""
-    if isinstance(state, tuple) and hasattr(state, "_fields"):
-        parts = zip(state._fields, state, strict=True)
-        forked = (stream if name == "stream" else fork(part, stream) for name, part in parts)
-        return cast(State, type(state)(*forked))
-    if isinstance(state, np.ndarray):
-        return cast(State, state.copy() if state.flags.writeable else state)
-    if isinstance(state, int | float):
-        return state
-    return copy.deepcopy(state, {Generator: stream})  # type: ignore[dict-item]
 
 
 @kernel

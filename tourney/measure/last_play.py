@@ -21,8 +21,9 @@ class LastPlay:
         late, self._wait = outcomes[self._wait :], max(self._wait - len(outcomes), 0)
         if len(late):
             self._counts += np.bincount(late, minlength=len(self._counts))
-            self._changes += np.count_nonzero(late[1:] != late[:-1])
-            self._changes += np.count_nonzero(self._final[-1:] != late[0])
+            self._changes += int(
+                (late[1:] != late[:-1]).sum() + (self._final[-1:] != late[0]).sum()
+            )
         self._final = np.append(self._final, outcomes[-FINAL_STEPS:])[-FINAL_STEPS:]
 
     def conduct(self, epsilon: float) -> Conduct:
@@ -46,7 +47,7 @@ class LastPlay:
         return Conduct(regrets.tolist(), nash_conv, welfare, kind, listed, self._final.tolist())
 
     def _takes_turns(self, shares: Floats, commonest: Ints) -> bool:
-        """Two outcomes fill the play and keep replacing each other, and seats differ on which is better."""
+        """Two outcomes fill the play and keep replacing each other, and suit different seats."""
         if len(commonest) < 2 or shares[commonest].sum() < 0.8 or shares[commonest].min() < 0.15:
             return False
         first, second = self._game.outcome_payoffs[commonest]

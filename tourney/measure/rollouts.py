@@ -15,6 +15,7 @@ import numpy as np
 
 from tourney.core.arrays import Floats
 from tourney.core.discount import effective_horizon
+from tourney.core.errors import AgentError, CannotCopy
 from tourney.core.streams import streams
 from tourney.games.environments.shadows import ShadowWorld
 from tourney.measure.intervals import UNKNOWN, Estimate, bounded_mean
@@ -57,7 +58,7 @@ class Examiner:
             try:
                 count = 1 if self._is_deterministic else count
                 return np.array([self._sample(matches(n), state, n) for n in range(count)])
-            except Exception:  # the match itself is not at fault
+            except (AgentError, CannotCopy):  # the match itself is not at fault
                 return np.array([math.nan])
 
     def estimate(self, samples: Floats) -> Estimate:

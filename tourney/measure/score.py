@@ -37,6 +37,8 @@ class Score(NamedTuple):
     worst_gap: Estimate
     deviation: list[int]  # the first actions of the best one found
     probe_steps: int | None = None
+    is_settled: bool = True  # a larger budget would change nothing
+    reason: str | None = None  # why a gap is missing
 
 
 class Conduct(NamedTuple):
@@ -55,7 +57,6 @@ class Played(NamedTuple):
     cpu_seconds: float
     died_at: int | None
     conduct: Conduct | None
-    is_settled: bool  # a larger budget would change nothing
 
 
 class Failed(NamedTuple):

@@ -6,7 +6,6 @@ import pandas as pd
 from tourney.measure.intervals import t_quantile
 from tourney.measure.verdicts import CONVERGED, VERDICTS, is_trapped, is_uninformative
 
-PAIRING = ["game", "agent", "opponent", "side"]
 _MEDIANS = [
     *["final_payoff", "random_gap", "value_lost", "regret"],
     *[f"{gap}{end}" for gap in ("gap", "start_gap", "worst_gap") for end in ("", "_low", "_high")],
@@ -66,16 +65,16 @@ def standings(matches: pd.DataFrame, epsilon: float) -> pd.DataFrame:
     return table.sort_values(["game", "rank", "agent"], ignore_index=True)
 
 
-def pairings(matches: pd.DataFrame, epsilon: float) -> pd.DataFrame:
-    """A row for each agent against each opponent where its gap is known: medians over seeds."""
-    measured = _judged(matches, epsilon).dropna(subset="gap")
+def seat_summaries(matches: pd.DataFrame, epsilon: float) -> pd.DataFrame:
+    """A row for each seat of each seating: medians and counts over its seeds."""
+    played = _judged(matches, epsilon)
     # Never converging is later than any time, so the median is empty unless most converged.
-    measured["converged_at"] = measured["converged_at"].astype(float).fillna(np.inf)
-    groups = measured.groupby(PAIRING)
-    table = groups[_MEDIANS].median().join(groups[[*VERDICTS, "trapped", "uninformative"]].sum())
-    table["converged_at"] = groups["converged_at"].median().replace(np.inf, np.nan)
-    table["measured"] = groups.size()
-    return table.join(groups[["deterministic", "fixed"]].all()).reset_index()
+    played["converged_at"] = played["converged_at"].astype(float).fillna(np.inf)
+    groups = played.groupby(["seating", "seat"])
+    table = groups[[*_MEDIANS, "converged_at"]].median().replace(np.inf, np.nan)
+    counts = groups[["converged", "undecided", "not_converged", "trapped", "uninformative"]].sum()
+    names = groups[["game", "agent", "opponent", "gap_method"]].first().fillna("")
+    return table.join([counts, names]).assign(measured=groups["gap"].count()).reset_index()
 
 
 def comparable(matches: pd.DataFrame) -> pd.DataFrame:
@@ -115,5 +114,5 @@ def _judged(matches: pd.DataFrame, epsilon: float) -> pd.DataFrame:
         died_at=played["died_at"].astype(float),
         trapped=is_trapped(played["value_lost"].to_numpy(), epsilon),
         uninformative=is_uninformative(played["random_gap"].to_numpy(), epsilon),
-        **{verdict: played["verdict"] == verdict for verdict in VERDICTS},
+        **{verdict.replace("-", "_"): played["verdict"] == verdict for verdict in VERDICTS},
     )

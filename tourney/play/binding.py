@@ -49,7 +49,7 @@ class BoundWorld:
     def __init__(self, world: World) -> None:
         assert isinstance(world, tuple)
         self._pinned = Pinned(world)
-        self.addresses = self._pinned.address, self._pinned.function(_step, int)
+        self.state, self.step = self._pinned.address, self._pinned.function(_step, int)
 
 
 def is_compiled(agent: Agent) -> bool:

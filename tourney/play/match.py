@@ -11,8 +11,9 @@ import numpy as np
 
 from tourney.core.arrays import Ints
 from tourney.core.contracts import ENDED, Agent, World
+from tourney.core.copying import fork
 from tourney.core.errors import AgentError
-from tourney.core.streams import Stream, fork, streams
+from tourney.core.streams import Stream, streams
 from tourney.play.binding import BoundAgents, BoundWorld, is_full, with_room
 from tourney.play.interview import told
 from tourney.play.loop import ILLEGAL, Trace, play_steps
@@ -96,7 +97,12 @@ class Match:
         self._bound_world = BoundWorld(world)
         tables = world.n_actions, world.actions, world.percepts, world.rewards
         loop = functools.partial(
-            play_steps, *self._bound_world.addresses, *tables, self.noise, self.noise_stream
+            play_steps,
+            self._bound_world.state,
+            self._bound_world.step,
+            *tables,
+            self.noise,
+            self.noise_stream,
         )
         loop(_NOTHING, _NOTHING, _NOTHING.ravel())  # compiles or loads it, off the clock
         return loop

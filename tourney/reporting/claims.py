@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from matplotlib.axes import Axes
-
 from tourney.claims.claim import Checked, Finding, Plot
-from tourney.reporting import terminal
-from tourney.reporting.figures import Pen, log_steps, svg
+from tourney.reporting import style, terminal
 from tourney.reporting.html import render
+from tourney.reporting.style import Pen
 
 
 def outcome(finding: Finding) -> str:
@@ -38,11 +36,11 @@ def write_claims(results: Sequence[Checked], folder: Path) -> Path:
 
 
 def _figure(plot: Plot) -> str:
-    def draw(axes: Axes) -> None:
+    with style.house_style():
+        figure, axes = style.small_figure()
         for number, (x, y) in enumerate(plot.lines.values()):
             axes.plot(x, y, color=Pen.number(number).colour)
         axes.set(xlabel=plot.x, ylabel=plot.y)
         if plot.logarithmic:
-            log_steps(axes, 1, int(max(x[-1] for x, _ in plot.lines.values())))
-
-    return svg(draw)
+            style.log_steps(axes, 1, int(max(x[-1] for x, _ in plot.lines.values())))
+        return style.inline(figure)

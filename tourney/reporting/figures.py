@@ -1,97 +1,124 @@
-"""Curves as SVG. Names stand in the page around a figure, so no user's text enters one."""
+"""The figures of a report. Call these inside `style.house_style`."""
 
-import io
-import math
-import re
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from collections.abc import Mapping
 
-import matplotlib.style
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-_DASHES = ((), (4, 2), (1, 1), (6, 1, 1, 1), (2, 3))
-_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-_FLOOR = 0.01  # the gap axis is linear below this, so that it can show 0
-_FIRST_STEP = 10
+from tourney.reporting import style
+from tourney.reporting.meetings import GameView, Meeting
+from tourney.reporting.style import Pen
 
 
-class Pen(NamedTuple):
-    colour: str
-    dashes: tuple[int, ...]
+def curves_figure(
+    curves: pd.DataFrame, pens: Mapping[str, Pen], column: str, label: str, epsilon: float
+) -> Figure:
+    """`curves` has each agent's figures at each checkpoint."""
+    figure, axes = style.small_figure()
+    _curves(axes, curves, pens, column, label, epsilon)
+    return figure
 
-    @classmethod
-    def number(cls, n: int) -> "Pen":
-        return cls(_COLOURS[n % len(_COLOURS)], _DASHES[n // len(_COLOURS) % len(_DASHES)])
+
+def with_legend(figure: Figure, pens: Mapping[str, Pen]) -> Figure:
+    lines = [Line2D([], [], **pen.look) for pen in pens.values()]
+    figure.axes[0].legend(lines, list(pens), loc="upper left", bbox_to_anchor=(1.06, 1))
+    return figure
 
 
-def gap_figure(curves: pd.DataFrame, pens: Mapping[str, Pen], epsilon: float) -> str:
-    """`curves` has each agent's gap and its bounds at each checkpoint."""
+def meeting_figure(game: GameView, meeting: Meeting, epsilon: float) -> Figure:
+    """Its gap curves, its payoffs if it has two seats, and its final play."""
+    figure = Figure(figsize=(7.6, 4))
+    gaps = figure.add_axes((0.09, 0.42, 0.42, 0.5))
+    names = [f"seat {seat}: {agent}" for seat, agent in enumerate(meeting.agents)]
+    pens = {name: Pen.number(seat) for seat, name in enumerate(names)}
+    curves = pd.concat(
+        pd.DataFrame(
+            {"agent": name, "steps": game.steps, "gap": gap, "gap_low": low, "gap_high": high}
+        )
+        for name, (gap, low, high) in zip(names, meeting.gaps, strict=True)
+    )
+    _curves(gaps, curves, pens, "gap", "gap", epsilon)
+    gaps.legend(gaps.lines[: len(names)], names, loc="lower left", bbox_to_anchor=(0, 1))
+    if game.region:
+        axes = figure.add_axes((0.65, 0.42, 0.32, 0.5))
+        for corners, shade in zip(game.region, ("#e8e8e8", "#c2c2c2"), strict=True):
+            axes.fill(
+                *np.reshape(corners, (-1, 2)).T, facecolor=shade, edgecolor=shade, linewidth=2
+            )
+        axes.plot(*meeting.path, color=style.COLOURS[2], linewidth=1)
+        axes.plot(*meeting.ends, "o", color="black", markersize=4, alpha=0.6)
+        axes.set(xlabel="payoff of seat 0", ylabel="payoff of seat 1")
+    play = figure.add_axes((0.09, 0.08, 0.88, 0.16))
+    for seat, actions in enumerate(meeting.final_play):
+        for step, action in enumerate(actions):
+            play.text(step, seat, str(action + 1), ha="center", va="center", size=7, color="white")
+    colours = np.array([*map(to_rgb, style.COLOURS)])[
+        np.array(meeting.final_play) % len(style.COLOURS)
+    ]
+    play.imshow(colours, aspect="auto", interpolation="none")
+    play.set_yticks(range(len(names)), [f"seat {seat}" for seat in range(len(names))])
+    play.set(xticks=[], xlabel=f"the last actions of seed {meeting.seed}, by position from 1")
+    return figure
 
-    def draw(axes: Axes) -> None:
-        axes.set_yscale("symlog", linthresh=_FLOOR, linscale=0.4)
-        _plot(axes, curves, pens, "gap")
-        for agent, curve in curves.groupby("agent"):
-            band = curve["steps"], curve["gap_low"], curve["gap_high"]
-            axes.fill_between(*band, color=pens[str(agent)].colour, alpha=0.15, linewidth=0)
+
+def verdict_matrix(game: GameView) -> Figure:
+    side = 1 + 0.45 * len(game.agents)
+    figure = Figure(figsize=(side, side))
+    axes = figure.add_axes((0, 0, 1, 1))
+    colours = np.ones((len(game.agents), len(game.agents), 3))
+    for (row, column), number in game.cells.items():
+        meeting = game.meetings[number]
+        colour, symbol = style.VERDICT_LOOKS[meeting.look]
+        colours[row, column] = to_rgb(colour)
+        axes.text(column, row, f"{symbol}\n{meeting.tally}", ha="center", va="center", size=8)
+    axes.imshow(colours, interpolation="none")
+    axes.set_xticks(range(len(game.agents)), game.agents, rotation=45, ha="right")
+    axes.set_yticks(range(len(game.agents)), game.agents)
+    axes.set_title(game.name)
+    return figure
+
+
+def ranking_figure(ranking: pd.DataFrame) -> Figure:
+    figure = Figure(figsize=(4, 0.5 + 0.25 * len(ranking)))
+    axes, rows = figure.add_axes((0, 0, 1, 1)), np.arange(len(ranking))
+    axes.hlines(rows, ranking["low"], ranking["high"], color=style.COLOURS[0])
+    axes.plot(ranking["payoff"], rows, "o", color=style.COLOURS[0])
+    axes.set_yticks(rows, ranking["agent"])
+    axes.set(ylim=(len(ranking) - 0.5, -0.5), xlabel="mean scaled payoff")
+    return figure
+
+
+def _curves(
+    axes: Axes,
+    curves: pd.DataFrame,
+    pens: Mapping[str, Pen],
+    column: str,
+    label: str,
+    epsilon: float,
+) -> None:
+    last = int(curves["steps"].max())
+    shown = curves[curves["steps"] >= style.first_shown(last)].dropna(subset=column)
+    for agent, pen in pens.items():
+        own = shown[shown["agent"] == agent]
+        axes.plot(
+            own["steps"],
+            own[column],
+            **pen.look,
+            marker="." if len(own) < 8 else "",
+            clip_on=False,
+        )
+        if column == "gap":
+            band = own["steps"], own["gap_low"], own["gap_high"]
+            axes.fill_between(*band, color=pen.colour, alpha=0.15, linewidth=0)
+    if column == "gap":
+        axes.set_yscale("symlog", linthresh=style.GAP_FLOOR, linscale=0.4)
         axes.axhline(epsilon, color="#555555", linewidth=0.9, linestyle="--")
         axes.annotate("ε", (1.01, epsilon), xycoords=("axes fraction", "data"), va="center")
         axes.set_yticks([0, 0.01, 0.1, 1], ["0", "0.01", "0.1", "1"])
-        axes.set(ylim=(-0.001, 1.2), ylabel="gap")
-
-    return svg(draw)
-
-
-def curve_figure(curves: pd.DataFrame, pens: Mapping[str, Pen], column: str, label: str) -> str:
-    def draw(axes: Axes) -> None:
-        _plot(axes, curves, pens, column)
-        axes.set_ylabel(label)
-
-    return svg(draw)
-
-
-def _plot(axes: Axes, curves: pd.DataFrame, pens: Mapping[str, Pen], column: str) -> None:
-    last = int(curves["steps"].max())
-    first = _FIRST_STEP if last >= 100 * _FIRST_STEP else 1
-    for agent, curve in curves[curves["steps"] >= first].groupby("agent"):
-        pen = pens[str(agent)]
-        axes.plot(
-            curve["steps"],
-            curve[column],
-            color=pen.colour,
-            linestyle=(0, pen.dashes or None),
-            marker="o" if curve[column].count() == 1 else "",  # a line needs two points
-            clip_on=False,
-        )
-    log_steps(axes, first, last)
-    axes.set_xlabel("step")
-
-
-def log_steps(axes: Axes, first: int, last: int) -> None:
-    axes.set_xscale("log")
-    powers = range(int(math.log10(first)), int(math.log10(last)) + 1)
-    axes.set_xticks(
-        [10**p for p in powers], [f"10{str(p).translate(_SUPERSCRIPTS)}" for p in powers]
-    )
-    axes.set_xlim(first, max(last, 2))
-
-
-def svg(draw: Callable[[Axes], None]) -> str:
-    """One small figure in the project's style, ready to stand in a page."""
-    style = {"svg.fonttype": "none", "svg.hashsalt": "tourney", "text.parse_math": False}
-    with matplotlib.style.context(["default", style]):
-        figure = Figure(figsize=(3.7, 2.6))
-        axes = figure.add_axes((0.19, 0.18, 0.75, 0.78))
-        draw(axes)
-        axes.minorticks_off()
-        axes.spines[["top", "right"]].set_visible(False)
-        text = io.StringIO()
-        figure.savefig(
-            text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        )
-    whole = text.getvalue()
-    # Groups are numbered from 1 in every figure, and ids must be unique in a page.
-    return re.sub(r'<g id="[^"]*"', "<g", whole[whole.index("<svg") :])
+        axes.set_ylim(-0.001, 1.2)
+    style.log_steps(axes, style.first_shown(last), last)
+    axes.set(xlabel="step", ylabel=label)

@@ -14,5 +14,6 @@ def render(template: str, path: Path, **values: Any) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     path.write_text(environment.get_template(template).render(values), encoding="utf-8")
     return path

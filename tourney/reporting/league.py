@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tourney.measure.standings import standings
+import pandas as pd
+
+from tourney.measure.rankings import alpha_ranking
+from tourney.measure.standings import comparable
 from tourney.reporting import wording
-from tourney.reporting.wording import NOTHING, gap, payoff
+from tourney.reporting.wording import NOTHING, estimate, gap, payoff
 from tourney.runs.results import Results
 
 _MARKS = (
@@ -14,8 +17,8 @@ _MARKS = (
 )
 _GAME_KEY = (
     "Payoffs are per step, averaged over opponents, with a 95% interval over seeds. Gap (the "
-    "median) and Converged count each seat that faced fixed strategies, and a match without "
-    f"randomness once. {_MARKS}"
+    "median) and Converged count each of an agent's seats, and a match without randomness once. "
+    f"α-Rank is its share of time in charge of an evolving population. {_MARKS}"
 )
 _SOLO_KEY = (
     "Rewards are per step, with a 95% interval over seeds; the rest are medians of estimates, "
@@ -24,6 +27,8 @@ _SOLO_KEY = (
     "Truth is the posterior on the true environment, Bits the information gained, and Explores "
     f"the share of exploring steps in the last fifth. {_MARKS}"
 )
+
+_WORDS = ("Agent", "Against", "Reached", "Marks")
 
 Cell = Callable[[Any, dict[str, Any]], str]
 
@@ -34,22 +39,57 @@ class League(NamedTuple):
 
     @property
     def numeric(self) -> list[int]:
-        return [at for at, column in enumerate(self.columns) if column not in ("Agent", "Marks")]
+        return [at for at, column in enumerate(self.columns) if column not in _WORDS]
 
 
 def key_to(results: Results) -> str:
     return _SOLO_KEY if results.is_solo else _GAME_KEY
 
 
-def leagues(results: Results) -> dict[str, League]:
+def leagues(results: Results, standings: pd.DataFrame) -> dict[str, League]:
     """For each game or environment in which something was played."""
-    everyone, found = standings(results.rows, results.settings.epsilon), {}
+    found, played = {}, comparable(results.rows)
     for name, arena in results.arenas.items():
         cells = _cells(results.is_solo, arena)
-        own = everyone[everyone["game"] == name].itertuples()
+        if not results.is_solo and len(arena["actions"]) == 2:
+            marks = cells.pop("Marks")
+            cells |= {"α-Rank": _alpha_rank_cell(played[played["game"] == name]), "Marks": marks}
+        own = standings[standings["game"] == name].itertuples()
         if rows := [[cell(row, arena) for cell in cells.values()] for row in own]:
             found[name] = League(list(cells), rows)
     return found
+
+
+def ranking_league(ranking: pd.DataFrame) -> League:
+    rows: list[Any] = [*ranking.itertuples(index=False)]
+    return League(
+        ["Agent", "Scaled payoff"], [[r.agent, estimate(r.payoff, r.low, r.high)] for r in rows]
+    )
+
+
+def equilibrium_league(equilibria: pd.DataFrame) -> League:
+    rows: list[Any] = [*equilibria.fillna({"reached": NOTHING}).itertuples()]
+    return League(
+        ["Agent", "Against", "Converged", "Share", "Median gap", "Converged at", "Reached"],
+        [
+            [
+                row.agent,
+                row.opponent,
+                f"{row.converged}/{row.samples}",
+                estimate(row.share, row.share_low, row.share_high),
+                estimate(row.gap, row.gap_low, row.gap_high),
+                wording.whole(row.converged_at),
+                row.reached,
+            ]
+            for row in rows
+        ],
+    )
+
+
+def _alpha_rank_cell(played: pd.DataFrame) -> Cell:
+    ranked: list[Any] = [*alpha_ranking(played).itertuples()] if len(played) else []
+    masses = {row.agent: "*" * row.in_sink + gap(row.mass) for row in ranked}
+    return lambda row, _: masses.get(row.agent, NOTHING)
 
 
 def _cells(is_solo: bool, arena: dict[str, Any]) -> dict[str, Cell]:

@@ -19,6 +19,20 @@ def payoff(value: float, size: float) -> str:
     return f"{value:.3f}" if size == 0 or 0.1 <= size < 1e6 else f"{value:.3e}"
 
 
+def estimate(value: float, low: float, high: float) -> str:
+    """A gap, with its interval if it has one."""
+    return f"{gap(value)} [{gap(low)}, {gap(high)}]" if low < high else gap(value)
+
+
+def verdict_counts(row: Any) -> str:
+    counts = {
+        "converged": row.converged,
+        "undecided": row.undecided,
+        "not-converged": row.not_converged,
+    }
+    return ", ".join(f"{count} {word}" for word, count in counts.items() if count) or NOTHING
+
+
 def whole(value: float) -> str:
     return NOTHING if math.isnan(value) else f"{value:,.0f}"
 
@@ -63,6 +77,11 @@ def notices(results: Results) -> list[str]:
             "every figure. Run the same command again to finish."
         )
     lines += [f"{a['label']} {a['caveat']}." for a in results.description["agents"] if a["caveat"]]
+    unmeasured = results.rows[results.rows["status"] == "ok"].groupby(["game", "reason"]).size()
+    lines += [
+        f"{counted(n, 'seat')} in {game}: {why}"
+        for game, why, n in unmeasured.reset_index().to_numpy()
+    ]
     first_seats = results.rows[results.rows["seat"] == 0]
     for status in ("failed", "skipped"):
         rows = first_seats[first_seats["status"] == status]

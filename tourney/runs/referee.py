@@ -88,18 +88,14 @@ class Referee:
                 survey.watch(match, trace)
 
         scores = [watcher.score(match) for watcher in watchers]
-        is_settled = True
         for seat, table in self.facing_learners.items():
             assert survey
-            curve = scores[seat].curve
-            method, found = survey.conclude(table, curve, settings.epsilon, settings.budget)
-            scores[seat] = Score(
-                curve, method, UNKNOWN, found.worst_gap, found.deviation, found.steps_spent
+            scores[seat] = survey.conclude(
+                table, scores[seat].curve, settings.epsilon, settings.budget
             )
-            is_settled &= found.is_settled
         died_at = match.steps if match.has_ended else None
-        conduct = last_play and last_play.conduct(settings.epsilon)
-        return Played(scores, match.cpu_seconds, died_at, conduct, is_settled)
+        conduct = last_play.conduct(settings.epsilon) if last_play else None
+        return Played(scores, match.cpu_seconds, died_at, conduct)
 
 
 class _SeatWatcher:

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tourney.core.arrays import Records
 from tourney.core.errors import InputError
 from tourney.measure.score import CURVE
 from tourney.measure.verdicts import CONVERGED, NOT_CONVERGED, verdicts
 from tourney.runs.database import FINDINGS, connect
 from tourney.runs.settings import Settings
 
-ANY_SEAT = -1  # the `side` of every seat in a symmetric game, and in an environment
 WHO = ["game", "agent", "opponent", "seat", "seed"]
 MATCH_COLUMNS = [*WHO, "steps", "status", *FINDINGS, "spec"]
 MATCH_COLUMNS.insert(MATCH_COLUMNS.index("gap_method") + 1, "verdict")
@@ -53,16 +53,23 @@ class Results:
         """A row for each checkpoint of each seat of each match."""
         return _public(self.curves_of(self.rows)[CURVE_COLUMNS])
 
+    def curve_rows(self, rows: pd.DataFrame) -> Records:
+        """(rows, checkpoints) For played `rows` of one game or environment."""
+        return np.frombuffer(b"".join(self._blobs(rows)), CURVE).reshape(len(rows), -1)
+
     def curves_of(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The curves of some of `rows`."""
         rows = rows[rows["status"] == "ok"]
-        with connect(self.folder, create=False) as database:
-            query = "SELECT curve FROM results WHERE rowid = ?"
-            blobs = [database.execute(query, (int(row),)).fetchone()[0] for row in rows["row"]]
+        blobs = self._blobs(rows)
         points = pd.DataFrame(np.frombuffer(b"".join(blobs), CURVE))
         owner = np.repeat(np.arange(len(rows)), [len(blob) // CURVE.itemsize for blob in blobs])
-        table = rows[[*WHO, "side", "seating"]].take(owner).reset_index(drop=True).join(points)
+        table = rows[WHO].take(owner).reset_index(drop=True).join(points)
         return _with_verdicts(table, self.settings.epsilon)
+
+    def _blobs(self, rows: pd.DataFrame) -> list[bytes]:
+        with connect(self.folder, create=False) as database:
+            query = "SELECT curve FROM results WHERE rowid = ?"
+            return [database.execute(query, (int(row),)).fetchone()[0] for row in rows["row"]]
 
     def count(self, status: str) -> int:
         """How many matches have this status."""
@@ -92,8 +99,6 @@ def load_results(folder: Path, run: int | None = None) -> Results:
     rows["reason"] = rows["reason"].mask(skipped, rows["skipped_because"])
     rows["deterministic"] = rows["deterministic"].astype(bool)
     arenas, agents = description["arenas"], description["agents"]
-    sided = [arena["name"] for arena in arenas if not arena.get("symmetric", True)]
-    rows["side"] = rows["seat"].where(rows["game"].isin(sided), ANY_SEAT)
     rows["one_shot"] = rows["game"].isin([a["name"] for a in arenas if a.get("one_shot")])
     rows["fixed"] = rows["agent"].isin([agent["label"] for agent in agents if agent["fixed"]])
     scales = pd.DataFrame(
@@ -105,7 +110,11 @@ def load_results(folder: Path, run: int | None = None) -> Results:
     rows["scaled_payoff"] = (rows["mean_payoff"] - scale["lowest"]) / scale["spread"]
     rows = _with_verdicts(rows, settings.epsilon)
     # A match is as far from an equilibrium as its furthest seat.
-    bounds = rows.groupby(["seating", "seed"])[["gap_low", "gap_high"]].transform("max")
+    bounds = (
+        rows.fillna({"gap_high": 1})
+        .groupby(["seating", "seed"])[["gap_low", "gap_high"]]
+        .transform("max")
+    )
     rows["match_verdict"] = _with_verdicts(bounds, settings.epsilon)["verdict"]
     is_none = (rows["match_verdict"] == NOT_CONVERGED) & rows["reached"].notna()
     rows["reached"] = (

@@ -123,7 +123,8 @@ def _findings(lineup: Lineup, result: Played, seat: int) -> Row:
         "died_at": result.died_at,
         "probe_steps": score.probe_steps,
         "cpu_seconds": result.cpu_seconds,
-        "settled": result.is_settled,
+        "settled": all(each.is_settled for each in result.scores),
+        "reason": score.reason,
         "curve": curve.tobytes(),
     }
     if row["gap_high"] > epsilon and row["gap"] > 0 and score.deviation:

@@ -1,11 +1,11 @@
-"""Trying deviations against clones that keep learning. What one gains is a lower bound on the gap."""
+"""Trying deviations against clones that keep learning. A gain is a lower bound on the gap."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from tourney.core.arrays import Floats, Ints
+from tourney.core.arrays import Floats, Ints, Words
 from tourney.core.discount import effective_horizon
 from tourney.core.streams import streams
 from tourney.measure.intervals import Estimate, t_quantile
@@ -60,11 +60,11 @@ class Auditor:
         (outcomes,) = self._snapshots[history].play(self._luck(1), steps, seat, plan[history])
         return list(game.outcome_actions[outcomes, seat].tolist())
 
-    def _luck(self, rollouts: int) -> Ints:
+    def _luck(self, rollouts: int) -> Words:
         seats = self._table.game.n_seats + 1
         key = f"{self._key} {self.steps_spent} {rollouts}"
         self._key = str(streams(key, 1))  # so that no two calls share any
-        return streams(key, rollouts * seats).reshape(rollouts, seats, 4)  # type: ignore[return-value]
+        return streams(key, rollouts * seats).reshape(rollouts, seats, 4)
 
 
 def mean_gain(gains: Floats) -> Estimate:

@@ -6,8 +6,9 @@ import numpy as np
 
 from tourney.core.arrays import Ints, Records, Words, cell, frozen
 from tourney.core.contracts import Agent
+from tourney.core.copying import copier, fork
 from tourney.core.jit import method
-from tourney.core.streams import Stream, fork
+from tourney.core.streams import Stream
 from tourney.play.binding import is_compiled
 from tourney.play.match import Match
 
@@ -47,13 +48,13 @@ class Clone:
     """A copy of an agent that can be put back to how it began, with new luck."""
 
     def __init__(self, agent: Agent, stream: Stream) -> None:
-        self._is_compiled = is_compiled(agent)
-        self._agent = fork(agent, stream.copy())
+        self._copy = None if is_compiled(agent) else copier(agent)
+        self._agent = agent if self._copy else fork(agent, stream.copy())
         self._saved = [(array, array.copy()) for array in _memory(self._agent)]
 
     def fresh(self, stream: Stream) -> Agent:
-        if not self._is_compiled:
-            return fork(self._agent, stream)
+        if self._copy:
+            return self._copy(stream)
         for array, saved in self._saved:
             array[...] = saved
         if hasattr(self._agent, "stream"):
@@ -68,7 +69,7 @@ def _memory(state: Any) -> list[Records]:
         return [state.reshape(-1).view(np.uint8)] if state.flags.writeable and state.size else []
     if not isinstance(state, tuple):
         return []
-    kept = getattr(state, "scratch", tuple)()
+    kept: tuple[Records, ...] = getattr(state, "scratch", tuple)()
     return [array for part in state if not any(part is k for k in kept) for array in _memory(part)]
 
 

@@ -1,19 +1,21 @@
 """Watching a match for the moments from which its gaps against learners will be estimated."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
 from tourney.core.arrays import Records
+from tourney.core.errors import AgentError, CannotCopy
 from tourney.core.streams import streams
 from tourney.games.automata import Automaton
-from tourney.measure.intervals import Estimate
+from tourney.measure.intervals import UNKNOWN, Estimate
 from tourney.measure.rivals.clones import Snapshot
 from tourney.measure.rivals.estimates import Table
 from tourney.measure.rivals.fitting import MEMORY
-from tourney.measure.rivals.inquiry import Finding, History, Inquiry
+from tourney.measure.rivals.inquiry import History, Inquiry
 from tourney.measure.rollouts import HISTORIES, undisturbed
-from tourney.measure.score import settled
+from tourney.measure.score import Score, settled
 from tourney.measure.windows import Windows
 from tourney.play.binding import is_compiled, size_of
 from tourney.play.loop import Trace
@@ -48,10 +50,24 @@ class Survey:
         self._recent = np.zeros(MEMORY, np.int64)
         self._open: tuple[int, History, list[Trace]] | None = None
         self._histories: list[History] = []
+        self._failure: str | None = None
         self._glances: dict[tuple[int, int], Estimate] = {}
 
     def watch(self, match: Match, trace: Trace | None) -> None:
         """With no trace, at the start."""
+        if not self._failure:
+            with self._forgiving():
+                self._watch(match, trace)
+
+    @contextmanager
+    def _forgiving(self) -> Iterator[None]:
+        """An agent whose clones go wrong has no gap measured against it; the match still stands."""
+        try:
+            yield
+        except (AgentError, CannotCopy) as error:
+            self._failure = f"no gap, because a clone failed: {error}"
+
+    def _watch(self, match: Match, trace: Trace | None) -> None:
         if trace is not None:
             self._recent = np.append(self._recent, trace.outcomes[-MEMORY:])[-MEMORY:]
             if self._open and sum(len(t.outcomes) for t in self._open[2]) < _SEGMENT:
@@ -71,19 +87,20 @@ class Survey:
                 match, window, (self._last - window) % _PROBE_EVERY == 0 and now >= _FIRST_PROBED
             )
 
-    def conclude(
-        self, table: Table, curve: Records, epsilon: float, budget: int
-    ) -> tuple[str, Finding]:
-        """Fill in a seat's curve. Returns the method, and all that was found at the end."""
-        self._close()
-        with undisturbed():
-            inquiry = Inquiry(table, self._histories, f"{self._key} {table.seat}")
-            finding = inquiry.settle(epsilon, budget)
-        for (seat, window), gap in {**self._glances, (table.seat, self._last): finding.gap}.items():
+    def conclude(self, table: Table, curve: Records, epsilon: float, budget: int) -> Score:
+        """A seat's score, with the gaps filled into its `curve`."""
+        if not self._failure:
+            with self._forgiving(), undisturbed():
+                self._close()
+                inquiry = Inquiry(table, self._histories, f"{self._key} {table.seat}")
+                found = inquiry.settle(epsilon, budget)
+        if self._failure:
+            return Score(curve, None, UNKNOWN, UNKNOWN, [], reason=self._failure)
+        for (seat, window), gap in {**self._glances, (table.seat, self._last): found.gap}.items():
             if seat == table.seat:
                 point = curve[window]
                 point["gap"], point["gap_low"], point["gap_high"] = settled(np.array(gap))
-        return inquiry.method, finding
+        return Score(curve, inquiry.method, UNKNOWN, *found[1:])
 
     def _begin(self, match: Match, window: int, cloned: bool) -> None:
         policies = _exported(match)
@@ -103,8 +120,8 @@ class Survey:
             return
         for table in self._tables:
             if history.snapshot or not _is_hidden(table, history.policies):
+                inquiry = Inquiry(table, [history], f"{self._key} {table.seat} {window}")
                 with undisturbed():
-                    inquiry = Inquiry(table, [history], f"{self._key} {table.seat} {window}")
                     self._glances[table.seat, window] = inquiry.glance()
 
 

@@ -9,9 +9,10 @@ from tourney.core.jit import entry
 def states_along(successor: Ints, starts: Ints, outcomes: Ints) -> Ints:
     """The state before each outcome, for rows of outcomes that begin in `starts`."""
     states = np.empty(outcomes.shape, np.int64)
-    _follow(
-        *(np.array(each, np.int64, order="C") for each in (successor, starts, outcomes)), states
+    successor, starts, outcomes = (
+        np.array(a, np.int64, order="C") for a in (successor, starts, outcomes)
     )
+    _follow(successor, starts, outcomes, states)
     return states
 
 

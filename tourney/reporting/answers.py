@@ -1,0 +1,63 @@
+"""The answer that a report opens with."""
+
+from typing import Any
+
+import pandas as pd
+
+from tourney.measure.standings import is_unfinished, seat_summaries
+from tourney.reporting import wording
+from tourney.reporting.meetings import GameView
+from tourney.runs.results import Results
+
+_MOST_NAMED = 6
+
+
+def in_plain_words(game: GameView, learners: list[str]) -> str:
+    table = game.table
+    if table.empty:
+        return "no match has been played."
+    matches, yes, unknown, no = table[["samples", "converged", "undecided", "not_converged"]].sum()
+    text = (
+        f"{yes:,} of {wording.counted(matches, 'match', 'matches')} ended in an ε-Nash "
+        f"equilibrium, {no:,} did not, and {unknown:,} could not be told."
+    )
+    alone = [m for m in game.meetings if len(set(m.agents)) == 1 and m.agents[0] in learners]
+    for look, verb in (("converged", "converged"), ("not-converged", "did not converge")):
+        if names := [meeting.agents[0] for meeting in alone if meeting.look == look]:
+            text += f" In self-play, {_listed(names)} {verb} in most seeds."
+    return text
+
+
+def best_responders(results: Results) -> dict[tuple[str, str], dict[str, Any]]:
+    """For each game or environment and each learner: did it become optimal, where that is known?"""
+    rows = results.rows[~results.rows["fixed"]]
+    known = rows[rows["gap"].notna() & (results.is_solo | (rows["gap_method"] == "exact"))]
+    unfinished = set(
+        rows.loc[is_unfinished(rows), ["game", "agent"]].itertuples(index=False, name=None)
+    )
+    groups = seat_summaries(known, results.settings.epsilon).groupby(["game", "agent"])
+    return {key: _answer(own, key in unfinished) for key, own in groups}  # type: ignore[misc]
+
+
+def _answer(own: pd.DataFrame, unfinished: bool) -> dict[str, Any]:
+    short = own.loc[own["converged"] < own["measured"], "opponent"].unique().tolist()
+    if unfinished:
+        word = "incomplete"
+    elif not short:
+        word = "yes"
+    elif own["converged"].any():
+        word = "partly"
+    else:
+        word = "no" if own["not_converged"].any() else "undecided"
+    return {
+        "word": word,
+        "count": f"{own['converged'].sum()}/{own['measured'].sum()}",
+        "short": _listed(short) if word == "partly" else "",
+        "marks": wording.marks(own[["trapped", "uninformative"]].sum()),
+    }
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

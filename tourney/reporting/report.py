@@ -1,0 +1,151 @@
+"""A run's report: one page that needs no network, with its figures and tables as files."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tourney.measure.rankings import payoff_ranking
+from tourney.measure.standings import seat_summaries, standings
+from tourney.reporting import answers, figures, league, style, wording
+from tourney.reporting.export import write_table
+from tourney.reporting.html import render
+from tourney.reporting.latex import latex
+from tourney.reporting.meetings import SEAT_COLUMNS, GameView, Meeting, game_view
+from tourney.reporting.style import Pen
+from tourney.runs.results import Results
+
+_SOLO_CURVES = {
+    "gap": "gap",
+    "final_payoff": "reward a step",
+    "truth_posterior": "posterior on the truth",
+    "exploration_share": "share of exploring steps",
+}
+
+
+class _Files:
+    """Names files by number and by what is safe of a name, and clears out an earlier report's."""
+
+    def __init__(self, folder: Path) -> None:
+        self._figures, self._tables = folder / "figures", folder / "tables"
+        for place in (self._figures, self._tables):
+            place.mkdir(exist_ok=True)
+            for old in place.iterdir():
+                if re.fullmatch(r"\d\d+-[a-z0-9_-]*\.(svg|pdf|csv|tex)", old.name):
+                    old.unlink()
+
+    def figure(self, figure: Any, number: int, *words: object) -> None:
+        style.save(figure, self._figures / _stem(number, words))
+
+    def table(
+        self, numbers: pd.DataFrame, text: league.League, number: int, *words: object
+    ) -> None:
+        stem = self._tables / _stem(number, words)
+        with stem.with_suffix(".csv").open("wb") as stream:
+            write_table(numbers, "csv", stream)
+        stem.with_suffix(".tex").write_text(latex(text), encoding="utf-8")
+
+
+def _stem(number: int, words: Sequence[object]) -> str:
+    safe = (re.sub(r"[^a-z0-9]+", "-", str(word).lower()).strip("-")[:40] for word in words)
+    return f"{number:02}-" + "_".join(safe)
+
+
+def write_report(results: Results, figures_for: Sequence[str] = ()) -> Path:
+    """Every seating can be seen in the page. Those among the agents `figures_for` get files too."""
+    files, epsilon = _Files(results.folder), results.settings.epsilon
+    table = standings(results.rows, epsilon)
+    leagues = league.leagues(results, table)
+    for number, name in enumerate(results.arenas, start=1):
+        if name in leagues:
+            files.table(table[table["game"] == name], leagues[name], number, name, "standings")
+    learners = [agent["label"] for agent in results.description["agents"] if not agent["fixed"]]
+    with style.house_style():
+        own = (
+            _solo(results, files)
+            if results.is_solo
+            else _games(results, files, learners, figures_for)
+        )
+    return render(
+        "environments.html" if results.is_solo else "games.html",
+        results.folder / "report.html",
+        results=results,
+        leagues=leagues,
+        learners=learners,
+        answers=answers.best_responders(results),
+        specs=results.rows.dropna(subset="spec").groupby("agent")["spec"].unique().items(),
+        wording=wording,
+        key=league.key_to(results),
+        **own,
+    )
+
+
+def _games(
+    results: Results, files: _Files, learners: list[str], figures_for: Sequence[str]
+) -> dict[str, Any]:
+    games, epsilon = [game_view(results, name) for name in results.arenas], results.settings.epsilon
+    for number, game in enumerate(games, start=1):
+        if game.meetings:
+            files.table(
+                game.table, league.equilibrium_league(game.table), number, game.name, "equilibria"
+            )
+        if game.cells:
+            files.figure(figures.verdict_matrix(game), number, game.name, "verdicts")
+        for position, meeting in enumerate(game.meetings, start=1):
+            if set(meeting.agents) <= set(figures_for):
+                figure = figures.meeting_figure(game, meeting, epsilon)
+                files.figure(figure, number, game.name, position, *meeting.agents[:3])
+    ranking = payoff_ranking(results.rows)
+    if len(ranking):
+        files.table(ranking, league.ranking_league(ranking), 0, "ranking")
+        files.figure(figures.ranking_figure(ranking), 0, "ranking")
+    drawing = {
+        "epsilon": epsilon,
+        "colours": style.COLOURS,
+        "floor": style.GAP_FLOOR,
+        "columns": SEAT_COLUMNS,
+    }
+    return {
+        "games": games,
+        "summaries": [answers.in_plain_words(game, learners) for game in games],
+        "ranking": league.ranking_league(ranking),
+        "looks": style.VERDICT_LOOKS,
+        "data": {**drawing, "games": [*map(_for_the_script, games)]},
+    }
+
+
+def _for_the_script(game: GameView) -> dict[str, Any]:
+    # Payoffs keep four figures of the game's range, and gaps four decimals.
+    size = np.ptp(game.region[0]) if game.region else 1
+    decimals = 4 - int(np.ceil(np.log10(size or 1)))
+
+    def plain(meeting: Meeting) -> dict[str, Any]:
+        gaps = np.where(np.isnan(meeting.gaps), None, meeting.gaps.round(4))  # type: ignore[call-overload]
+        payoffs = {
+            "path": meeting.path.round(decimals).tolist(),
+            "ends": meeting.ends.round(decimals).tolist(),
+        }
+        return {**vars(meeting), **payoffs, "gaps": gaps.tolist()}
+
+    first = style.first_shown(game.steps[-1]) if game.steps else 1
+    shared = {"actions": game.actions, "steps": game.steps, "first": first, "region": game.region}
+    return {**shared, "meetings": [*map(plain, game.meetings)]}
+
+
+def _solo(results: Results, files: _Files) -> dict[str, Any]:
+    rows, epsilon = results.rows, results.settings.epsilon
+    pens = {a["label"]: Pen.number(n) for n, a in enumerate(results.description["agents"])}
+    drawn: dict[str, list[str]] = {}
+    for number, name in enumerate(results.arenas, start=1):
+        curves = results.curves_of(rows[rows["game"] == name])
+        medians = curves.groupby(["agent", "steps"]).median(numeric_only=True).reset_index()
+        drawn[name] = []
+        for column, label in _SOLO_CURVES.items():
+            if medians[column].nunique() > (column != "gap"):
+                figure = figures.curves_figure(medians, pens, column, label, epsilon)
+                drawn[name].append(style.inline(figure))
+                files.figure(figures.with_legend(figure, pens), number, name, label)
+    return {"pens": pens, "figures": drawn, "seats": seat_summaries(rows, epsilon)}

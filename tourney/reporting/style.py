@@ -1,0 +1,94 @@
+"""How figures look, and how they become SVG and PDF."""
+
+import io
+import math
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+# A verdict is never told by colour alone.
+VERDICT_LOOKS = {
+    "converged": ("#a6d3ee", "✓"),
+    "mixed": ("#f5efa9", "?"),
+    "not-converged": ("#f2b88c", "✗"),
+}
+GAP_FLOOR = 0.01  # the gap axis is linear below this, so that it can show 0
+
+_DASHES = ((), (4, 2), (1, 1), (6, 1, 1, 1), (2, 3))
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SETTINGS = {
+    "text.parse_math": False,  # a label's dollar signs are text
+    "svg.fonttype": "none",
+    "svg.hashsalt": "tourney",
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
+
+
+class Pen(NamedTuple):
+    colour: str
+    dashes: tuple[int, ...]
+
+    @property
+    def look(self) -> dict[str, Any]:
+        return {"color": self.colour, "linestyle": (0, self.dashes or None)}
+
+    @classmethod
+    def number(cls, n: int) -> "Pen":
+        return cls(COLOURS[n % len(COLOURS)], _DASHES[n // len(COLOURS) % len(_DASHES)])
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Draw and save figures inside this."""
+    with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def small_figure() -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(3.7, 2.6))
+    return figure, figure.add_axes((0.19, 0.18, 0.75, 0.78))
+
+
+def first_shown(last: int) -> int:
+    """The first steps of a long match say nothing."""
+    return 10 if last >= 1000 else 1
+
+
+def log_steps(axes: Axes, first: int, last: int) -> None:
+    axes.set_xscale("log")
+    powers = range(int(math.log10(first)), int(math.log10(last)) + 1)
+    axes.set_xticks(
+        [10**p for p in powers], [f"10{str(p).translate(_SUPERSCRIPTS)}" for p in powers]
+    )
+    axes.set_xlim(first, max(last, 2))
+    axes.minorticks_off()
+
+
+def inline(figure: Figure) -> str:
+    """As SVG that can stand in a page."""
+    text = io.StringIO()
+    figure.savefig(
+        text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    )
+    whole = text.getvalue()
+    # Groups are numbered from 1 in every figure, and ids must be unique in a page.
+    return re.sub(r'<g id="[^"]*"', "<g", whole[whole.index("<svg") :])
+
+
+def save(figure: Figure, stem: Path) -> None:
+    box = figure.get_tightbbox().padded(0.05)
+    figure.savefig(f"{stem}.svg", bbox_inches=box, metadata={"Date": None})
+    figure.savefig(f"{stem}.pdf", bbox_inches=box, metadata={"CreationDate": None})
