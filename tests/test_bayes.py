@@ -7,6 +7,7 @@ import pytest
 from helpers import lineup, outcomes, scores
 from pytest import approx
 
+from tourney.claims.tools import solo
 from tourney.games.hypotheses import Hypotheses, Hypothesis
 from tourney.games.machine import Machine
 from tourney.games.small_automata import small_automata
@@ -172,8 +173,6 @@ def test_aixi_mdp_values_are_those_of_laplaces_rule():
 
 def test_inq_explores_with_the_chance_that_its_definition_gives():
     # One step of `leave` tells H(0.9) bits, under the cap of ½; two steps are capped at 1/12.
-    from tourney.claims.tools import solo
-
     table = solo("inq:lengths=2", "heaven-hell")
     share = np.mean([ask(table.match(seed).agents[0]) for seed in range(1500)])
     assert share == approx(-0.9 * math.log2(0.9) - 0.1 * math.log2(0.1) + 1 / 12, abs=0.04)
@@ -199,3 +198,17 @@ def test_a_discount_that_admits_no_optimal_agent_is_named(cli):
     words = "run round-robin --game chicken --steps 9 --no-report --agent"
     assert "no agent is weakly asymptotically optimal" in cli(words, "aixi:discount=power").stdout
     assert "weakly" not in cli(words, "aixi:discount=lifetime,span=9").stdout
+
+
+@pytest.mark.parametrize(("loss", "action"), [("death", 0), ("credal", 1)])
+def test_a_utility_reads_loss_as_the_agent_is_told_to(loss, action):
+    # Action 2 adds more, but risks the end. Only as death does that stop the utility growing.
+    Path("u.py").write_text(
+        "def utility(history):\n    return sum(1 + a / 4 for a, _, _ in history)\n"
+    )
+    assert ask(solo(f"aimu:utility=u.py,loss={loss}", "perilous").match(0).agents[0]) == action
+
+
+def test_a_utility_that_is_not_a_number_fails_the_match(tournament):
+    Path("u.py").write_text("def utility(history):\n    return float('nan')\n")
+    assert tournament("aixi:utility=u.py", status=1).reason.str.contains("utility").all()

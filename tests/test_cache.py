@@ -20,6 +20,10 @@ def test_compiled_code_is_reused_until_a_kernel_in_any_file_changes():
     assert "Compiling" not in second.stderr
     assert "3.000" in second.stdout
 
+    with Path("tourney/games/environments/shadows.py").open("a") as deepest:
+        deepest.write("# a kernel in a subpackage counts too\n")
+    assert "Compiling" in run("between").stderr
+
     noise = Path("tourney/games/noise.py")  # which the loop, in another file, inlines
     noise.write_text(noise.read_text("utf-8").replace("return chosen", "return 1"), "utf-8")
     edited = run("c")

@@ -176,3 +176,14 @@ def test_the_bare_command_plays_the_papers_environments(cli, exported):
     assert cli("run environments --quick --steps 40 --history none --out out").returncode == 0
     rows = exported("out")
     assert (rows.agent.nunique(), rows.game.nunique(), set(rows.status)) == (7, 13, {"ok"})
+
+
+def test_a_shadow_is_still_the_agents_copy_after_another_policys_history(played):
+    history = "--history always:action=1 --history-steps 5 --steps 500 --no-report"
+    assert played("bayesexp", "prediction-adversary", history).mean_payoff.item() == 0
+
+
+def test_a_predicate_that_raises_is_bad_input(cli):
+    Path("bad.py").write_text("def eta(m, k):\n    return 1 / 0\n")
+    done = cli("run environments --agent aixi --env tie:predicate=bad.py")
+    assert (done.returncode, "ZeroDivisionError" in done.stderr) == (2, True)

@@ -10,13 +10,14 @@ from pytest import approx
 from scipy import special
 from scipy.optimize import linprog
 
+from tourney.core.arrays import frozen
 from tourney.core.discount import GEOMETRIC, HARMONIC, LIFETIME, POWER, Discount
 from tourney.games.hypotheses import Hypotheses, Hypothesis
 from tourney.games.machine import Machine
 from tourney.models.mixture import Mixture
 from tourney.planning.dynamic import optimal_values
 from tourney.planning.expectimax import Expectimax
-from tourney.planning.objectives import ENTROPY, INFORMATION, Sum, first_best
+from tourney.planning.objectives import ALL, ENDLESS, ENTROPY, INFORMATION, LASTING, Sum, first_best
 from tourney.planning.pursuit import Pursuit, action_values, learn
 from tourney.planning.uct import RhoUCT
 from tourney.planning.utility import Appraiser
@@ -140,7 +141,9 @@ def test_reward_values(reading, discount, case):
 
     exact = np.array(brute_force(value)) + ZERO * sum(weights)
     afterlife = rewards.min() if reading == "credal" else ZERO
-    objective = Sum.of_rewards(compiled, HORIZON, ZERO, afterlife, reading == "iterative")
+    objective = Sum.of_rewards(
+        compiled, HORIZON, ZERO, afterlife, LASTING if reading == "iterative" else ALL
+    )
     assert_planners_find(exact, hypotheses, objective, reading == "normalise")
 
 
@@ -153,7 +156,7 @@ def test_entropy_is_definition_32(normalised, case):
         chances = [xi(hypotheses, h, normalised) for h in histories if len(h) == HORIZON]
         return -sum(p * math.log2(p) for p in chances)
 
-    objective = Sum.of_knowledge(ENTROPY, HORIZON, iterative=not normalised)
+    objective = Sum.of_knowledge(ENTROPY, HORIZON, ALL if normalised else LASTING)
     assert_planners_find(brute_force(value), hypotheses, objective, normalised)
 
 
@@ -258,3 +261,19 @@ def test_ties_go_to_the_first_action_and_a_tolerance_makes_more_of_them():
         == 0
     )
     assert [first_best(np.array([0.51, 0.59]), e) for e in (0, 0.1, 0.2)] == [1, 1, 0]
+
+
+@pytest.mark.parametrize("horizon", [1, 2, 5])
+def test_the_iterative_value_counts_ends_beyond_the_horizon(horizon):
+    # A reward of 1, then 0 for ever; but with chance ¼ in a state that ends sooner or later.
+    chance = np.array([[[0.75, 0.25]], [[1, 0]], [[0.999, 0]]])
+    machine = Machine.dense(chance, [[[1, 2]], [[1, 1]], [[2, 2]]], [[[1]], [[0]], [[0]]])
+    machine = machine._replace(percept=frozen([[[0, 1]], [[2, 3]], [[2, 3]]], np.int64))
+    model = Mixture.of(Hypotheses([Hypothesis(1.0, machine)]), horizon)
+    objective = Sum.of_rewards(Discount(GEOMETRIC, 0.5), horizon, counts=ENDLESS)
+    for planner, within in (
+        (Expectimax.empty(1, 2, horizon, 10**6), 1e-12),
+        (RhoUCT.empty(1, horizon, 20_000, 1.0), 0.01),
+    ):
+        (value,) = action_values(Pursuit(objective, planner, horizon), model, stream())
+        assert value == approx(0.75 * 0.5, abs=within)

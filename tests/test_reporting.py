@@ -168,7 +168,7 @@ def test_a_new_report_leaves_no_figure_of_an_older_run_and_keeps_the_users_own(c
         Path("out/figures/mine.svg").write_text("kept")
     cli("report out")
     names = {path.stem for path in Path("out/figures").iterdir()}
-    assert names == {"00-ranking", "01-stag-hunt_verdicts", "mine"}
+    assert names == {"00-ranking", "01-stag-hunt_verdicts", "01-stag-hunt_1_grim_grim", "mine"}
 
 
 def test_payoffs_are_scaled_before_they_are_pooled(tournament):
@@ -192,7 +192,9 @@ def test_intervals_over_seeds_agree_with_scipy(tournament):
         stats.quantile_test(each.gap).confidence_interval()
     )
     ranked = payoff_ranking(results.rows).iloc[0]
-    low, high = stats.ttest_1samp(each.payoff / 5, 0).confidence_interval()
+    low, high = stats.bootstrap(
+        [each.payoff / 5], np.mean, method="percentile", random_state=0
+    ).confidence_interval
     assert (ranked.low, ranked.high) == approx((low, high), abs=0.1 * (high - low))
 
 

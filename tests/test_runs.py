@@ -48,6 +48,13 @@ def test_workers_and_roster_order_change_nothing(tournament, exported, monkeypat
     assert len(one) == 2 * 2 * (15 + 25)
 
 
+def test_a_match_without_randomness_is_measured_alike_whenever_it_is_played(tournament):
+    tournament("aixi", "matching-pennies")
+    tournament("grim", out="between")
+    rows = tournament("aixi", "matching-pennies", "--seeds 3")
+    assert len(rows.drop(columns=["seed", "cpu_seconds"]).drop_duplicates()) == 2
+
+
 def test_an_entrant_or_a_label_changes_no_other_pairing(tournament):
     few = tournament("random extort", "matching-pennies", out="few")
     more = tournament("aiqi extort random:label=zed", "matching-pennies", out="more")

@@ -58,7 +58,8 @@ class AIXI(Optimal, BayesianPlanner):
 
     The class is finite, where AIXI's holds every computable environment. The search stops at a
     horizon or a budget, and leaves out hypotheses a million times less likely than the best.
-    Ties go to the first action.
+    While new beliefs keep coming it averages 1/32 of the budget a step; results record the depth
+    reached. Ties go to the first action.
     """
 
     name = "aixi"

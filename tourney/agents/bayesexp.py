@@ -62,7 +62,7 @@ class BayesExpAgent(NamedTuple):
         return self._replace(model=self.model.grown())
 
     def readings(self) -> Readings:
-        return readings_of(self.model, self.explored[0])
+        return readings_of(self.model, self.explored[0], self.reward)
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,9 @@ class Bayesian(Competitor):
             chosen = chosen.filled(size=2 if candidates(2, *shape) <= 10.5 else 1)
             bits = candidates(chosen.size, *shape)
             if bits > MAX_CLASS_BITS or 2**bits * seat.rewards.size > MAX_CLASS_ENTRIES:
-                raise InputError(f"size={chosen.size} gives too many automata here; try model=ctw")
+                raise InputError(
+                    f"size={chosen.size} gives too many automata here; lower it or change model"
+                )
         elif chosen.model == "programs":
             chosen = chosen.filled(size=4)
             if chosen.size > 6 or seat.rewards.size > 256:
@@ -114,7 +116,7 @@ def _hypotheses(
     elif model == "automata":
         hypotheses = small_automata(seat.rewards, size, floor)
     else:
-        hypotheses = programs_up_to(size, seat.rewards)
+        hypotheses = programs_up_to(size, seat.rewards, afterlife=seat.zero)
     if dogma is None:
         return hypotheses
     return hypotheses.dogmatic(Always(dogma).position(seat), faith, seat.n_percepts)

@@ -57,7 +57,7 @@ class InqAgent(NamedTuple):
         self.age[0] += 1
 
     def readings(self) -> Readings:
-        return readings_of(self.model, self.explored[0])
+        return readings_of(self.model, self.explored[0], self.reward)
 
 
 @dataclass(frozen=True)

@@ -50,11 +50,11 @@ class PlanningAgent(NamedTuple):
         return self._replace(model=self.model.grown())
 
     def readings(self) -> Readings:
-        return readings_of(self.model, self.exploration.struck[0])
+        return readings_of(self.model, self.exploration.struck[0], self.pursuit)
 
 
-def readings_of(model: Any, explored: float = math.nan) -> Readings:
+def readings_of(model: Any, explored: float = math.nan, pursuit: Pursuit | None = None) -> Readings:
     information = model.information() if hasattr(model, "information") else math.nan
-    return Readings(
-        explored, information, model.posterior() if hasattr(model, "posterior") else None
-    )
+    posterior = model.posterior() if hasattr(model, "posterior") else None
+    depth = getattr(pursuit.planner, "reached", [pursuit.lookahead])[0] if pursuit else 0
+    return Readings(explored, information, posterior, depth or math.nan)

@@ -9,7 +9,7 @@ from tourney.agents.planning_agent import PlanningAgent
 from tourney.core.parameters import Flag, parameter
 from tourney.core.streams import Stream
 from tourney.games.briefing import Briefing
-from tourney.planning.objectives import ENTROPY, INFORMATION, Sum
+from tourney.planning.objectives import ALL, ENTROPY, INFORMATION, LASTING, Sum
 from tourney.planning.pursuit import Pursuit
 
 
@@ -24,7 +24,7 @@ class Seeker(BayesianPlanner):
     def seeker(self, seat: Briefing, stream: Stream, normalised: bool) -> PlanningAgent:
         model = self.belief(seat, self.horizon, normalised)
         # Unnormalised, the definition's sum runs only over the histories that reach the horizon.
-        knowledge = Sum.of_knowledge(self.seeks, self.horizon, iterative=not normalised)
+        knowledge = Sum.of_knowledge(self.seeks, self.horizon, ALL if normalised else LASTING)
         return PlanningAgent.of(
             stream, model, Pursuit(knowledge, self.search(seat, model), self.horizon)
         )

@@ -1,13 +1,14 @@
 """The choice of value function, for competitors that seek reward."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from tourney.agents.searching import Searching
 from tourney.core.discount import DISCOUNTS, GEOMETRIC, Discount
 from tourney.core.errors import InputError
 from tourney.core.parameters import Choice, Real, parameter
 from tourney.games.briefing import Briefing
-from tourney.planning.objectives import Sum
+from tourney.planning.objectives import ALL, ENDLESS, Sum
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Valuing(Searching):
     value: str = parameter(
         "recursive",
         Choice(("recursive", "iterative")),
-        "iterative counts only the histories that last to the horizon",
+        "iterative counts only the histories that never end",
     )
     loss: str = parameter(
         "death",
@@ -59,9 +60,20 @@ class Valuing(Searching):
     def usual_horizon(self, seat: Briefing) -> int:
         return self.discounting(seat.gamma).horizon(1, 1e-3)
 
+    def searching(self, seat: Briefing, usual_budget: int = 100_000) -> Self:
+        chosen = super().searching(seat, usual_budget)
+        if self.value == "recursive":
+            return chosen
+        # What a line has earned is kept in the units of its last step, and would overflow.
+        useful = self.discounting(seat.gamma).horizon(1, 1e-100)
+        return replace(chosen, horizon=min(chosen.horizon, useful))
+
     def afterlife(self, seat: Briefing) -> float:
         return float(seat.rewards.min()) if self.loss == "credal" else seat.zero
 
     def rewards(self, seat: Briefing, lookahead: int) -> Sum:
-        discount, iterative = self.discounting(seat.gamma), self.value == "iterative"
-        return Sum.of_rewards(discount, lookahead, seat.zero, self.afterlife(seat), iterative)
+        discount, counts = (
+            self.discounting(seat.gamma),
+            ENDLESS if self.value == "iterative" else ALL,
+        )
+        return Sum.of_rewards(discount, lookahead, seat.zero, self.afterlife(seat), counts)

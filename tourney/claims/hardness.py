@@ -1,5 +1,6 @@
 """Leike & Hutter's constructions of incomputability, as far as a bounded search can show them."""
 
+import itertools
 from collections.abc import Callable
 
 from tourney.claims.claim import Evidence, Plot, at_most, claim, equals, is_
@@ -58,6 +59,11 @@ def semi_heaven() -> Evidence:
         "aixi:tolerance=1/9", "semi-heaven", "beta", lambda holds: holds(0)
     )
 
+    # Of ξ, half gives heaven for α and half for β: (½ · V in ν + ⅛ · ½) / ⅝.
+    _, agent = decision("aixi:horizon=150", "semi-heaven:budget=20", [(0, 0)])
+    for name, value, due in zip("αβ", agent.pursuit.planner.q, (0.5, 0.9), strict=True):
+        yield equals(f"the value of {name}, with a witness", due, value)
+
 
 @claim("Leike & Hutter, Figure 7 and Theorem 30")
 def conditional_heaven() -> Evidence:
@@ -80,6 +86,11 @@ def conditional_semi_heaven() -> Evidence:
         lambda holds: all(map(holds, range(4))),
     )
 
+    late = "conditional-semi-heaven:predicate=composite,first=90,length=8"  # 97 is prime
+    for value, action in (("recursive", "beta"), ("iterative", "alpha")):
+        chosen, _ = decision(f"aixi:value={value},tolerance=1/9", late, [(0, 0)])
+        yield is_(f"the {value} agent's action, where heaven ends after 7 steps", action, chosen)
+
 
 @claim("Leike & Hutter, Section 3")
 def prediction_adversary() -> Evidence:
@@ -90,6 +101,8 @@ def prediction_adversary() -> Evidence:
     for name, measure in (("M", prior.m), ("M_norm", prior.m_norm)):
         largest = max(measure(bits[:t]) * 2**t for t in range(1, 41))
         yield at_most(f"the largest 2^t {name}(z(1:t)), for t ≤ 40", 1 + 1e-9, largest)
+    words = itertools.product((0, 1), repeat=5)
+    yield equals("Σ M_norm(x) over the words of 5 bits", 1, sum(map(prior.m_norm, words)))
     yield equals("yet M_norm(1 | 1ⁿ) tends to 1: at n = 400", 1, prior.predict([1] * 400)[1])
     (score,) = scores(solo("aixi:model=programs", "prediction-adversary", steps=1000))
     yield equals("the share of bits that aixi predicts", 0, score.curve[-1]["mean_payoff"])

@@ -51,6 +51,10 @@ def _drawn(count: int) -> list[Member]:
 def prediction_error() -> Evidence:
     """M's expected squared errors, summed over all time, are at most K(μ) ln 2."""
     prior, lines = SolomonoffPrior(), {}
+    # One instruction and END take 6 bits. OUT gives 0; COIN gives either with one bit more.
+    yield equals(
+        "M(0), from the programs of one instruction", 2**-6 + 2**-7, SolomonoffPrior(1).m([0])
+    )
     # μ(1 | x), the bits of a program for it, and how far its words can be listed.
     sources = {
         "fair bits": (lambda x: 0.5, 6, 12),
@@ -135,6 +139,12 @@ def heaven_hell() -> Evidence:
     ):
         left = bool(actions_of(solo(agent, environment), 100_000).any())
         yield is_(f"{agent} leaves {environment} within 10⁵ steps", leaves, left)
+
+    # H(0.9) bits first exceed 1/√t at step 5, and 0.8^H ≤ 1/√5 takes H = 4.
+    match = solo("bayesexp", "heaven-hell").match(0)
+    actions = np.concatenate([trace.chosen[:, 0] for trace in match.play(100)])
+    yield is_("the step at which bayesexp leaves", 5, int(actions.argmax()) + 1)
+    yield is_("the steps in its burst", 4, int(match.agents[0].readings().explored))  # type: ignore[attr-defined]
 
 
 @claim("Leike & Hutter, Example 34")

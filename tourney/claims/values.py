@@ -23,7 +23,7 @@ from tourney.games.hypotheses import Hypotheses, Hypothesis
 from tourney.games.machine import Machine
 from tourney.models.mixture import Mixture
 from tourney.planning.dynamic import policy_values
-from tourney.planning.objectives import first_best
+from tourney.planning.objectives import ENDLESS, first_best
 from tourney.planning.pursuit import learn
 from tourney.planning.utility import Appraiser, Step
 
@@ -41,6 +41,9 @@ def last_reward() -> Evidence:
         chosen, agent = decision(f"aimu:value={value},planner=expectimax", "last-reward")
         yield is_(f"the {value} agent's action", action, chosen)
         yield equals("its value, in units of γ(1)", worth, agent.pursuit.planner.q.max() / 0.2)
+
+    chosen, _ = decision("aimu:value=iterative", "last-reward:hazard=0.01", gamma=0.5)
+    yield is_("the iterative agent's action, if the end after α is slow to come", "beta", chosen)
 
 
 @claim("Wyeth & Hutter, Example 9")
@@ -62,8 +65,9 @@ def perilous() -> Evidence:
         (negative, "death", "2"),
         (negative, "credal", "1"),
     ):
-        chosen, _ = decision(f"aimu:loss={loss},planner=expectimax", spec, gamma=0.5)
-        yield is_(f"the action in {spec}, loss={loss}", best, chosen)
+        for planner in ("dynamic", "expectimax"):
+            chosen, _ = decision(f"aimu:loss={loss},planner={planner}", spec, gamma=0.5)
+            yield is_(f"the action in {spec}, loss={loss}, by {planner}", best, chosen)
 
 
 @claim("Wyeth & Hutter, Example 15")
@@ -82,13 +86,16 @@ def semimeasure_extension() -> Evidence:
     machine = Machine.dense(np.array([[[0.25, 0.25]], [[0.5, 0.5]]]), 1, 1.0)
     going_on = sum(learn(_knowing(machine, 0), 0, bit, 1.0) for bit in (0, 1))
     yield equals("P(empty)", 0.5, 1 - going_on)
-    endless = expectimax(_knowing(machine, 40), reward_objective(0.5, 40, iterative=True), 40)
+    endless = expectimax(_knowing(machine, 40), reward_objective(0.5, 40, counts=ENDLESS), 40)
     yield equals("P(endless), as the iterative value of a reward of 1", 0.5, endless)
-    rng = np.random.default_rng(7)
-    masses = (sum(_extension(random_semimeasure(rng, np.ones(2)), 5).values()) for _ in range(10))
-    yield at_most(
-        "|P(everything) − 1|, in 10 random semimeasures", 1e-12, max(abs(m - 1) for m in masses)
+    late = Machine.dense(
+        np.array([[[0.5, 0.5]], [[0.25, 0.25]], [[0.5, 0.5]]]), [[[1]], [[2]], [[2]]], 1.0
     )
+    endless = expectimax(_knowing(late, 40), reward_objective(0.5, 40, counts=ENDLESS), 40)
+    yield equals("the same, if the loss comes after one bit", 0.5, endless)
+    masses = _extension(late, 3)
+    yield equals("P(0) there", 0.25, masses[0,])
+    yield equals("P(00) there", 0, masses[0, 0])
 
 
 def _semimeasure(machine: Machine, word: Word) -> float:
@@ -204,6 +211,10 @@ def tie_breaking() -> Evidence:
     yield is_("choices that differ from formula (10), in 2,000", 0, wrong)
     yield at_most("the largest loss at ε = 1/5", 1 / k, loss)
     spec = "procrastination:patience=3"
-    exact, rough = (decision(f"aimu:tolerance={e}", spec, [(0, 0)], gamma=0.7)[0] for e in (0, 1))
-    yield is_("aimu at step 2 of procrastination, where stopping is slightly better", "stop", exact)
-    yield is_("the same with ε = 1, which ties it with waiting", "wait", rough)
+    for planner, (epsilon, due) in itertools.product(
+        ("dynamic", "expectimax"), ((0, "stop"), (1, "wait"))
+    ):
+        chosen, _ = decision(
+            f"aimu:tolerance={epsilon},planner={planner}", spec, [(0, 0)], gamma=0.7
+        )
+        yield is_(f"at ε = {epsilon}, where stopping is slightly better, by {planner}", due, chosen)

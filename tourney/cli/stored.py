@@ -25,7 +25,8 @@ _run = click.option(
     "--figures-for",
     metavar="AGENT",
     multiple=True,
-    help="Write a figure for each seating among these agents; repeat it, or say all.",
+    help="Write a figure for each seating among these agents; repeat it, or say all.  "
+    "[default: every seating of a small run, else learners' self-play]",
 )
 @_run
 def report(folder: Path, figures_for: tuple[str, ...], run: int | None) -> None:

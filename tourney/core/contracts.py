@@ -54,6 +54,7 @@ class Readings(NamedTuple):
     explored: float = math.nan  # steps
     information: float = math.nan  # bits
     posterior: Floats | None = None
+    depth: float = math.nan  # that its last search reached
 
 
 class World(Protocol):

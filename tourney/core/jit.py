@@ -82,7 +82,7 @@ def on_compile(notify: Callable[[], None]) -> Iterator[None]:
 @functools.cache
 def _kernel_sources() -> bytes:
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for path in sorted(Path(__file__).parent.parent.glob("*/*.py")):
+    for path in sorted(Path(__file__).parent.parent.rglob("*.py")):
         source = path.read_bytes()
         if path.parent.name == "core" or b"core.jit" in source:
             digest.update(source)

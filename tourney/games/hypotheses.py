@@ -44,6 +44,10 @@ class Hypotheses:
         return frozen(np.log2(np.where(chance > 0, chance, 1)))
 
     @cached_property
+    def endurance(self) -> Floats:
+        return frozen(self.joined[0].endurance())
+
+    @cached_property
     def rewards(self) -> Floats:
         """(actions, percepts) 0 where no hypothesis gives that percept."""
         machine = self.joined[0]

@@ -72,6 +72,22 @@ class Machine(NamedTuple):
     def is_deterministic(self) -> bool:
         return bool(np.isin(self.chance, (0, 1)).all())
 
+    def endurance(self) -> Floats:
+        """(states,) The best chance, under any policy, that the history never ends."""
+        safe, possible = np.ones(len(self.chance), bool), self.chance > 0
+        while True:  # the states in which it can be kept going for certain
+            stays = (self.survival == 1) & (safe[self.successor] | ~possible).all(axis=2)
+            if (stays.any(axis=1) == safe).all():
+                break
+            safe = stays.any(axis=1)
+        chance = safe.astype(np.float64)
+        for _ in range(10_000):
+            better = (self.chance * chance[self.successor]).sum(axis=2).max(axis=1)
+            if (better <= chance + 1e-14).all():
+                break
+            chance = np.maximum(chance, better)
+        return chance
+
     def with_chances(self, chance: Floats) -> "Machine":
         """Other chances, broadcast, that never let it end."""
         everywhere = frozen(np.broadcast_to(chance, self.chance.shape))

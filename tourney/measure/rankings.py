@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 from tourney.core.arrays import Floats
-from tourney.measure.intervals import CONFIDENCE
+from tourney.measure.intervals import CONFIDENCE, t_quantile
 from tourney.measure.standings import comparable
 
 ALPHA, POPULATION = (
@@ -30,9 +30,10 @@ def payoff_ranking(matches: pd.DataFrame) -> pd.DataFrame:
     if seeds > 1:
         draws = np.random.default_rng(0).multinomial(seeds, np.full(seeds, 1 / seeds), _RESAMPLES)
         means = by_seed.to_numpy() @ draws.T / seeds
-        # Stretched, since resampling n seeds understates their variance by (n − 1) / n.
+        # Resampling few seeds understates their spread: stretch it as Student's interval would.
+        stretch = np.sqrt(seeds / (seeds - 1)) * t_quantile(seeds - 1) / t_quantile(np.inf)
         centre = table[["payoff"]].to_numpy()
-        means = centre + (means - centre) * np.sqrt(seeds / (seeds - 1))
+        means = centre + (means - centre) * stretch
         table["low"], table["high"] = np.quantile(
             means, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2], axis=1
         )

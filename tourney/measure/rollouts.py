@@ -32,8 +32,14 @@ _FIRST_LOOKS = 4  # rollouts from each
 
 
 class Examiner:
-    def __init__(self, yardstick: Yardstick, steps: int, is_deterministic: bool) -> None:
-        """No rollout is longer than the match's `steps`; what is cut off goes into the interval."""
+    def __init__(
+        self, yardstick: Yardstick, steps: int, is_deterministic: bool, is_random: bool
+    ) -> None:
+        """No rollout is longer than the match's `steps`; what is cut off goes into the interval.
+
+        `is_deterministic` is of the whole match, and `is_random` of the agent alone.
+        """
+        self._witnesses = _WITNESSES if is_random else 1
         gamma = yardstick.gamma
         self._yardstick, self._is_deterministic = yardstick, is_deterministic
         self._horizon = min(effective_horizon(gamma, 1e-10 if is_deterministic else 1e-3), steps)
@@ -80,9 +86,9 @@ class Examiner:
         key = f"{match.noise_stream} {number}"
         rival = match.fork(key)
         assert isinstance(rival.world, ShadowWorld)
-        witnesses = [match.fork(f"{key} {n}").agents[0] for n in range(_WITNESSES)]
+        witnesses = [match.fork(f"{key} {n}").agents[0] for n in range(self._witnesses)]
         rival = Match(
-            rival.world.with_witnesses(_WITNESSES),
+            rival.world.with_witnesses(self._witnesses),
             [*witnesses, rival.agents[1]],
             0,
             rival.noise_stream,

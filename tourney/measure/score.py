@@ -23,6 +23,7 @@ CURVE = np.dtype(
         ("exploration_share", "<f8"),
         ("information_gain", "<f8"),
         ("truth_posterior", "<f8"),
+        ("search_depth", "<f8"),
     ]
 )
 BLANK = np.array((0, *[np.nan] * (len(CURVE.descr) - 1)), CURVE)

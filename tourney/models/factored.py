@@ -106,6 +106,10 @@ class FactoredCTW(NamedTuple):
         return float(self.rewards[action, percept])
 
     @method
+    def endurance(self) -> float:
+        return 1.0
+
+    @method
     def key(self) -> np.uint64:
         return NO_KEY
 

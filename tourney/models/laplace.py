@@ -70,6 +70,10 @@ class LaplaceMarkov(NamedTuple):
         return float(self.rewards[action, percept])
 
     @method
+    def endurance(self) -> float:
+        return 1.0
+
+    @method
     def key(self) -> np.uint64:
         return NO_KEY
 

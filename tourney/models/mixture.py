@@ -29,6 +29,7 @@ class Mixture(NamedTuple):
 
     machine: Machine  # all the hypotheses, side by side
     log_chance: Floats
+    enduring: Floats  # (states,)
     rewards: Floats  # (actions, percepts)
     starts: Ints  # (hypotheses,)
     prior: Floats  # (hypotheses,)
@@ -52,6 +53,7 @@ class Mixture(NamedTuple):
         return cls(
             machine,
             hypotheses.log_chance,
+            hypotheses.endurance,
             hypotheses.rewards,
             starts,
             prior,
@@ -208,6 +210,14 @@ class Mixture(NamedTuple):
     @method
     def reward_for(self, action: int, percept: int) -> float:
         return float(self.rewards[action, percept])
+
+    @method
+    def endurance(self) -> float:
+        depth, lasting, total = self.depth[0], 0.0, 0.0
+        for each in range(self.alive[depth]):
+            lasting += self.weights[depth, each] * self.enduring[self.states[depth, each]]
+            total += self.weights[depth, each]
+        return 1.0 if self.normalised else lasting / total
 
     @method
     def key(self) -> np.uint64:

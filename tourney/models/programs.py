@@ -34,7 +34,9 @@ Configuration = tuple[int, tuple[int, ...]]  # the next instruction, and the tap
 Behaviour = tuple[tuple[tuple[tuple[int, float, int], ...], ...], ...]
 
 
-def programs_up_to(length: int, rewards: Floats, time: int = 32, cells: int = 2) -> Hypotheses:
+def programs_up_to(
+    length: int, rewards: Floats, time: int = 32, cells: int = 2, afterlife: float = 0.0
+) -> Hypotheses:
     """Each with the prior 2^−|p|, and with `time` instructions for a percept."""
     n_actions, n_percepts = rewards.shape
     members = []
@@ -44,7 +46,12 @@ def programs_up_to(length: int, rewards: Floats, time: int = 32, cells: int = 2)
         for state, action in np.ndindex(chance.shape[:2]):
             for percept, share, following in behaviour[state][action]:
                 chance[state, action, percept], successor[state, action, percept] = share, following
-        members.append(Hypothesis(prior, Machine.dense(chance, successor, rewards)))
+        members.append(
+            Hypothesis(
+                prior,
+                Machine.dense(chance, successor, rewards)._replace(afterlife=float(afterlife)),
+            )
+        )
     return Hypotheses(members)
 
 

@@ -45,6 +45,9 @@ class Model(Protocol):
     def reward_for(self, action: int, percept: int) -> float:
         """Scaled."""
 
+    def endurance(self) -> float:
+        """The chance, at best, that the history goes on for ever from here."""
+
     def key(self) -> np.uint64:
         """Equal for equal beliefs, so that plans can be reused; or NO_KEY."""
 

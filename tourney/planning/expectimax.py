@@ -135,7 +135,11 @@ def _search(
                 gain = objective.gain(depth, action, percept, reward, chance, bits)
                 frame["mass"] += chance
                 frame["total"] += chance * schedule.now[depth] * gain
-                if left and schedule.later[depth] > 0:
+                if not left:
+                    frame["total"] -= chance * objective.forfeit(
+                        model, depth, frame["earned"], gain
+                    )
+                elif schedule.later[depth] > 0:
                     earned = objective.carry(depth, frame["earned"], gain)
                     key = schedule.key_at(model.key(), depth + 1, left, earned)
                     if key == NO_KEY or search.keys[_row(key)] != key:

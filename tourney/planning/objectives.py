@@ -16,9 +16,10 @@ from tourney.core.arrays import Floats, Words
 from tourney.core.discount import GEOMETRIC, Discount
 from tourney.core.jit import kernel, method
 from tourney.models.index import stir
-from tourney.models.protocol import NO_KEY
+from tourney.models.protocol import NO_KEY, Model
 
 REWARD, ENTROPY, INFORMATION = range(3)
+ALL, LASTING, ENDLESS = range(3)  # the lines that count: any; to the horizon; for ever
 # Knowledge is not discounted, but a seeker for whom later is as good may never get round to it.
 _PATIENCE = 1 - 1e-8
 
@@ -76,13 +77,16 @@ class Objective(Protocol):
     def ending(self, depth: int, action: int, earned: float) -> float:
         """The value of the history's ending here."""
 
+    def forfeit(self, model: Model, depth: int, earned: float, gain: float) -> float:
+        """What a line that reaches the horizon must expect to lose by ending after it."""
+
 
 class Sum(NamedTuple):
     """A sum of rewards, of surprises or of information gains.
 
     The recursive value keeps what a line has earned when it ends, and adds `afterlife` for each
     step left: the image of 0 if loss is death, or the worst reward for the Choquet integral. The
-    iterative value counts only the lines that reach the horizon.
+    iterative value counts only the lines that never end, or those that reach the horizon.
     """
 
     schedule: Schedule
@@ -90,7 +94,7 @@ class Sum(NamedTuple):
     seeks: int
     zero: float
     afterlife: float
-    iterative: int
+    counts: int
 
     @classmethod
     def of_rewards(
@@ -99,17 +103,15 @@ class Sum(NamedTuple):
         lookahead: int,
         zero: float = 0,
         afterlife: float = 0,
-        iterative: bool = False,
+        counts: int = ALL,
     ) -> "Sum":
         schedule = Schedule.empty(lookahead)
-        return cls(schedule, discount, REWARD, float(zero), float(afterlife), int(iterative))
+        return cls(schedule, discount, REWARD, float(zero), float(afterlife), counts)
 
     @classmethod
-    def of_knowledge(cls, seeks: int, lookahead: int, iterative: bool = False) -> "Sum":
+    def of_knowledge(cls, seeks: int, lookahead: int, counts: int = ALL) -> "Sum":
         """Leike & Hutter's Definitions 32 and 33, one step at a time by the chain rule."""
-        return cls(
-            Schedule.empty(lookahead), Discount(GEOMETRIC, 0.0), seeks, 0.0, 0.0, int(iterative)
-        )
+        return cls(Schedule.empty(lookahead), Discount(GEOMETRIC, 0.0), seeks, 0.0, 0.0, counts)
 
     @method
     def set_clock(self, t: int) -> None:
@@ -140,7 +142,7 @@ class Sum(NamedTuple):
 
     @method
     def carry(self, depth: int, earned: float, gain: float) -> float:
-        if not self.iterative or self.schedule.later[depth] == 0:
+        if self.counts == ALL or self.schedule.later[depth] == 0:
             return 0.0
         return float(
             (earned + self.schedule.now[depth] * (gain - self.zero)) / self.schedule.later[depth]
@@ -149,6 +151,14 @@ class Sum(NamedTuple):
     @method
     def ending(self, depth: int, action: int, earned: float) -> float:
         return float(self.afterlife * self.schedule.rest[depth] - earned)
+
+    @method
+    def forfeit(self, model: Model, depth: int, earned: float, gain: float) -> float:
+        if self.counts != ENDLESS or self.schedule.later[depth] == 0:  # a lifetime's end is final
+            return 0.0
+        return float(
+            (1 - model.endurance()) * (earned + self.schedule.now[depth] * (gain - self.zero))
+        )
 
 
 @kernel

@@ -99,7 +99,10 @@ def _simulate(
         gain = objective.gain(
             depth, action, percept, model.reward_for(action, percept), chance, bits
         )
-        step["worth"], earned = schedule.now[depth] * gain, objective.carry(depth, earned, gain)
+        step["worth"] = schedule.now[depth] * gain
+        if depth == horizon - 1:
+            step["worth"] -= objective.forfeit(model, depth, earned, gain)
+        earned = objective.carry(depth, earned, gain)
         if depth + 1 < in_tree:
             history = _follow(search, history, action, percept, spare)
             if history == spare:

@@ -1,6 +1,7 @@
 """A user's utility of the history, in the place of rewards (Wyeth & Hutter 2025, Definition 14)."""
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from tourney.core.arrays import Floats
 from tourney.core.contracts import ENDED
 from tourney.core.jit import method
 from tourney.core.native import tell_python
+from tourney.models.protocol import Model
 from tourney.planning.objectives import Schedule
 
 Step = tuple[int, int, float]  # action, percept and reward
@@ -51,6 +53,10 @@ class UtilityGains(NamedTuple):
         tell_python(self.ask, (depth, action, ENDED, self.schedule.rest[depth]))
         return float(self.answer[0])
 
+    @method
+    def forfeit(self, model: Model, depth: int, earned: float, gain: float) -> float:
+        return 0.0
+
 
 class Appraiser:
     """Answers a compiled planner's questions about one real history. Keep it alive meanwhile.
@@ -86,4 +92,6 @@ class Appraiser:
             first = [step for step in steps if step[0] == action]
             futures = itertools.product(first, *[steps] * (round(reward) - 1))
             value = min(self._utility((*self._line, *future)) for future in futures)
+        if not math.isfinite(value):
+            raise ValueError(f"the utility of a history is {value}")
         self.objective.answer[0] = value - self._values[depth]

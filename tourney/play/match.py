@@ -75,7 +75,9 @@ class Match:
         self.agents = self.agents[:1]
         for _, outcomes in prelude.play(steps):
             self.agents = told(self.agents, world.actions, world.percepts, world.rewards, outcomes)
-        self.agents += prelude.agents[1:]
+        # They have acted and the agent has not, so they begin again as its copies.
+        lucks = streams(f"shadows {self.noise_stream}", len(others))
+        self.agents += [fork(self.agents[0], luck) for luck in lucks]
         self.has_ended = prelude.has_ended
 
     def fork(self, key: str) -> "Match":

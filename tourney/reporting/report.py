@@ -18,6 +18,7 @@ from tourney.reporting.meetings import SEAT_COLUMNS, GameView, Meeting, game_vie
 from tourney.reporting.style import Pen
 from tourney.runs.results import Results
 
+_USUAL_FIGURES = 24  # of single seatings, unless more are asked for: each takes a fifth of a second
 _SOLO_CURVES = {
     "gap": "gap",
     "final_payoff": "reward a step",
@@ -55,7 +56,7 @@ def _stem(number: int, words: Sequence[object]) -> str:
 
 
 def write_report(results: Results, figures_for: Sequence[str] = ()) -> Path:
-    """Every seating can be seen in the page. Those among the agents `figures_for` get files too."""
+    """The page shows every seating. Those among the agents `figures_for` get files too."""
     files, epsilon = _Files(results.folder), results.settings.epsilon
     table = standings(results.rows, epsilon)
     leagues = league.leagues(results, table)
@@ -87,6 +88,8 @@ def _games(
     results: Results, files: _Files, learners: list[str], figures_for: Sequence[str]
 ) -> dict[str, Any]:
     games, epsilon = [game_view(results, name) for name in results.arenas], results.settings.epsilon
+    meetings = [meeting for game in games for meeting in game.meetings]
+    drawn = {*map(id, _worth_a_file(meetings, learners, figures_for))}
     for number, game in enumerate(games, start=1):
         if game.meetings:
             files.table(
@@ -95,7 +98,7 @@ def _games(
         if game.cells:
             files.figure(figures.verdict_matrix(game), number, game.name, "verdicts")
         for position, meeting in enumerate(game.meetings, start=1):
-            if set(meeting.agents) <= set(figures_for):
+            if id(meeting) in drawn:
                 figure = figures.meeting_figure(game, meeting, epsilon)
                 files.figure(figure, number, game.name, position, *meeting.agents[:3])
     ranking = payoff_ranking(results.rows)
@@ -115,6 +118,17 @@ def _games(
         "looks": style.VERDICT_LOOKS,
         "data": {**drawing, "games": [*map(_for_the_script, games)]},
     }
+
+
+def _worth_a_file(
+    meetings: list[Meeting], learners: list[str], among: Sequence[str]
+) -> list[Meeting]:
+    if among:
+        return [meeting for meeting in meetings if set(meeting.agents) <= set(among)]
+    if len(meetings) <= _USUAL_FIGURES:
+        return meetings
+    alone = [m for m in meetings if len(set(m.agents)) == 1 and m.agents[0] in learners]
+    return alone if len(alone) <= _USUAL_FIGURES else []
 
 
 def _for_the_script(game: GameView) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -36,31 +37,31 @@ def conduct(plan: Tournament, folder: Path, jobs: int, watcher: Watcher, command
         store = Store(database, plan, command)
         for lineup in plan.lineups:
             store.adopt(lineup)
-        left = {lineup: seeds - len(store.finished(lineup)) for lineup in plan.lineups}
         # Long matches go first, so that no worker is left with one at the end.
-        lineups = sorted(filter(left.get, left), key=lambda lineup: -lineup.seconds)
-        matches = sum(left.values())
-        work = sum(lineup.seconds * count for lineup, count in left.items())
+        lineups = [each for each in plan.lineups if len(store.finished(each)) < seeds]
+        lineups.sort(key=lambda lineup: -lineup.seconds)
+
+        def fixtures() -> Iterator[Fixture]:
+            for lineup in lineups:
+                finished = store.finished(lineup)
+                yield from (Fixture(lineup, n) for n in range(seeds) if n not in finished)
+
+        matches, work = sum(1 for _ in fixtures()), sum(each.seconds for each in fixtures())
         if matches:
             with on_compile(watcher.compiling):
                 warm_up(lineups)
-        watcher.begin(matches, seeds * len(left) - matches, work)
-        fixtures = (
-            Fixture(lineup, repetition)
-            for lineup in lineups
-            for repetition in sorted(set(range(seeds)) - store.finished(lineup))
-        )
+        watcher.begin(matches, seeds * len(plan.lineups) - matches, work)
         # A user's agent always gets a process of its own, in case it crashes.
         isolate = any(c.runs_user_code for each in lineups for c in each.competitors)
         jobs = min(jobs, matches)
         if isolate or (jobs > 1 and work > _WORKER_START_SECONDS):
-            batches = play_on_workers(fixtures, jobs)
+            batches = play_on_workers(fixtures(), jobs)
         else:
-            batches = play_here(fixtures)
+            batches = play_here(fixtures())
         with closing(batches):
             for finished in batches:
                 store.save(finished)
-                watcher.advance(len(finished), sum(each.lineup.seconds for each, _ in finished))
+                watcher.advance(len(finished), sum(each.seconds for each, _ in finished))
         return store.run
 
 

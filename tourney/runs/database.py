@@ -21,6 +21,7 @@ FINDINGS = {
     **dict.fromkeys(("value_lost", "worst_gap", "worst_gap_low", "worst_gap_high"), "REAL"),
     **dict.fromkeys(("converged_at", "died_at"), "INTEGER"),
     **dict.fromkeys(("exploration_share", "information_gain", "truth_posterior"), "REAL"),
+    "search_depth": "REAL",
     **dict.fromkeys(("regret", "nash_conv", "welfare"), "REAL"),
     **dict.fromkeys(("reached", "deviation", "joint_shares", "final_play"), "TEXT"),
     "probe_steps": "INTEGER",

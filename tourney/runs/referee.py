@@ -20,12 +20,20 @@ from tourney.play.loop import Trace
 from tourney.play.match import Match
 from tourney.runs.lineup import GameLineup, Lineup, SoloLineup
 
+_COPY_SECONDS = 1e-4
+
 
 class Fixture(NamedTuple):
     """One match that is to be played."""
 
     lineup: Lineup
     repetition: int
+
+    @property
+    def seconds(self) -> float:
+        """Roughly what it costs. A match without randomness is played once, and then copied."""
+        is_copy = self.lineup.is_deterministic and self.repetition > 0
+        return _COPY_SECONDS if is_copy else self.lineup.seconds
 
 
 class Referee:
@@ -36,7 +44,8 @@ class Referee:
         self.windows = windows_for(settings.steps)
         self.yardsticks = lineup.yardsticks()
         self.examiners = [
-            Examiner(y, settings.steps, lineup.is_deterministic) for y in self.yardsticks
+            Examiner(y, settings.steps, lineup.is_deterministic, not c.is_deterministic(seat))
+            for y, c, seat in zip(self.yardsticks, lineup.competitors, lineup.seats, strict=True)
         ]
         self.facing_learners: dict[int, Table] = {}
         if isinstance(lineup, GameLineup):
@@ -44,13 +53,14 @@ class Referee:
             self.facing_learners = {
                 s: Table(lineup.game, s, settings.gamma, settings.noise) for s in unknown
             }
-        self._only_result: Played | None = None
 
     def play(self, repetition: int) -> Played:
-        result = self._only_result or self._play(repetition)
-        if self.lineup.is_deterministic:
-            self._only_result = result
-        return result
+        return self._only_result if self.lineup.is_deterministic else self._play(repetition)
+
+    @functools.cached_property
+    def _only_result(self) -> Played:
+        """Always repetition 0, so that even the measuring is the same whichever worker does it."""
+        return self._play(0)
 
     @functools.cached_property
     def start_gaps(self) -> list[Estimate]:

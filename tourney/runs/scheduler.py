@@ -61,10 +61,13 @@ def _batches(fixtures: Iterable[Fixture]) -> Iterator[Batch]:
     batch: Batch = []
     seconds = 0.0
     for fixture in fixtures:
-        batch.append(fixture)
-        seconds += fixture.lineup.seconds
-        if seconds >= _BATCH_SECONDS:
+        # Copies stay with the match that they copy, as long as that leaves the batch small.
+        if seconds >= _BATCH_SECONDS and (
+            fixture.seconds == fixture.lineup.seconds or len(batch) >= 1000
+        ):
             yield batch
             batch, seconds = [], 0.0
+        batch.append(fixture)
+        seconds += fixture.seconds
     if batch:
         yield batch

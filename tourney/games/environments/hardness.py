@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from tourney.core.errors import InputError, describe_failure
 from tourney.core.parameters import Choice, Whole, parameter
 from tourney.core.user_code import FunctionFile, UserCode
 from tourney.games.beliefs import Belief, Branch
@@ -77,7 +78,10 @@ class Hardness(FiniteEnvironment):
 @functools.lru_cache(maxsize=4096)
 def _has_witness(predicate: str | UserCode, m: int, budget: int) -> bool:
     eta = PREDICATES[predicate] if isinstance(predicate, str) else predicate.function("eta")
-    return any(eta(m, k) for k in range(budget))
+    try:
+        return any(eta(m, k) for k in range(budget))
+    except Exception as error:
+        raise InputError(f"its predicate raised {describe_failure(error)}") from None
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ def audited(estimate: Estimate, own: Estimate, best: Estimate) -> Estimate:
     value, low, high = estimate
     if own.high < low:  # what it promised is not there
         value, low = max(own.value, best.value), max(own.low, best.low)
-    if best.low > high:  # it missed something
-        value, high = best.value, best.high
+    if best.low > value:  # it missed something
+        value, high = best.value, max(high, best.high)
     low, high = max(low, best.low), max(high, best.value)
     return Estimate(*np.clip([np.clip(value, low, high), low, high], 0, 1).tolist())
