@@ -229,3 +229,10 @@ def test_the_folk_theorems_region():
     assert folk.minmax(np.array([[3.0, 0], [0, 2]])) == approx(6 / 5)
     line = folk.feasible(np.array([[1.0, -1], [-1, 1], [0, 0]]))
     assert np.unique(folk.individually_rational(line, (0, 0)), axis=0).tolist() == [[0, 0]]
+
+
+def test_agents_are_ranked_against_the_same_opponents(tournament):
+    tournament("aimu q-learning always-defect always-cooperate")
+    table = standings(load_results(Path("out")).rows, 0.05).set_index("agent")
+    assert table.unranked.to_dict() == {agent: agent == "aimu" for agent in table.index}
+    assert table.samples["always-defect"] == table.samples["q-learning"] == 4

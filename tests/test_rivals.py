@@ -24,6 +24,7 @@ from tourney.agents.competitor import Competitor
 from tourney.core.copying import fork
 from tourney.games.automata import Automaton
 from tourney.games.joint import JointAutomaton
+from tourney.games.stage import StageGame
 from tourney.measure.intervals import Estimate
 from tourney.measure.rivals.audit import audited
 from tourney.planning.dynamic import optimal_values
@@ -312,3 +313,30 @@ def test_copies_of_a_python_agent_are_apart_and_have_new_luck():
     )
     assert first.rng.random() == again.rng.random() != other.rng.random()
     assert first.own.random() == again.own.random() != other.own.random()
+
+
+def test_a_copy_keeps_no_hold_on_the_original_through_a_closure():
+    class Agent:
+        def __init__(self):
+            self.last, self.old = 0, np.random.RandomState(0)
+            self.rule, self.by_default = lambda: self.last, lambda me=self: me.last
+
+    original = Agent()
+    copy, other = fork(original, stream("a")), fork(original, stream("b"))
+    copy.last = 1
+    again = fork(copy, stream("c"))
+    again.last = 2
+    assert [(a.rule(), a.by_default()) for a in (original, copy, again)] == [(0, 0), (1, 1), (2, 2)]
+    assert copy.old.rand() != other.old.rand()
+
+
+def test_a_secret_of_six_moves_is_found_among_three_actions():
+    secret, payoffs = (1, 2, 0, 2, 1, 1), np.zeros((3, 2, 2))
+    payoffs[:, 1, 0] = 1
+    game = StageGame("lock", (("a", "b", "c"), ("shut", "open")), payoffs)
+    moves = [
+        [[n + 1 if seen == due else 0 for seen in range(3)]] * 2 for n, due in enumerate(secret)
+    ]
+    lock = Automaton((), np.eye(2)[[0] * 6 + [1]], np.array([*moves, [[6] * 3] * 2]))
+    end = measured(game, "always:action=a", BlackBox(lock), steps=2000)[0].curve[-1]
+    assert EPSILON < end["gap_low"] <= 0.8**6 <= end["gap_high"]

@@ -85,7 +85,9 @@ def test_a_longer_match_begins_as_a_shorter_one_does(tournament, exported):
     short = tournament("aiqi random", options="--steps 800 --noise 0.1", out="short")
     tournament("aiqi random", options="--steps 1000 --noise 0.1", out="long")
     curves = exported("long", "curves")
-    same(short[curves.columns], curves[curves.steps == 800])
+    then, exact = curves[curves.steps == 800].reset_index(drop=True), short.gap_method == "exact"
+    same(short[["mean_payoff", "final_payoff"]], then[["mean_payoff", "final_payoff"]])
+    same(short.loc[exact, curves.columns], then[exact])
 
 
 @pytest.mark.parametrize(

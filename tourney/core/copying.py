@@ -5,15 +5,24 @@ import itertools
 import pickle
 import random
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from tourney.core.errors import CannotCopy
+from tourney.core.errors import CannotCopy, describe_failure
 from tourney.core.streams import Stream
 
 State = TypeVar("State")
+
+_RESEEDED: dict[type, Callable[[np.random.PCG64], object]] = {
+    np.random.Generator: np.random.Generator,
+    np.random.RandomState: np.random.RandomState,
+    np.random.BitGenerator: lambda bits: bits,
+    random.Random: lambda bits: random.Random(int(bits.random_raw())),
+}
+_GENERATORS = tuple(_RESEEDED)
 
 
 def fork(state: State, stream: Stream) -> State:
@@ -34,43 +43,86 @@ def copier(original: State) -> Callable[[Stream], State]:
 
     They go through pickle, in memory, which copies a long history far faster than `deepcopy`.
     """
-    shared: list[object] = []
-
-    class Pickler(pickle.Pickler):
-        def reducer_override(self, value: Any) -> Any:
-            if isinstance(value, np.random.Generator | random.Random):
-                return _supplied, (-1 if isinstance(value, np.random.Generator) else -2,)
-            # A user's classes and functions cannot be found again by name.
-            if value is not _supplied and isinstance(
-                value, type | types.FunctionType | types.ModuleType
-            ):
-                shared.append(value)
-                return _supplied, (len(shared) - 1,)
-            return NotImplemented
-
     pickled = io.BytesIO()
-    try:
-        Pickler(pickled, pickle.HIGHEST_PROTOCOL).dump(original)
-    except (TypeError, pickle.PicklingError, RecursionError) as error:
-        raise CannotCopy(f"it cannot be copied: {error}") from None
+    pickler = _Pickler(pickled)
+    with _copying():
+        pickler.dump(original)
 
     def copy(stream: Stream) -> State:
-        made = itertools.count()
-
-        def supply(number: int) -> object:
-            if number >= 0:
-                return shared[number]
-            rng = np.random.default_rng([*stream.tolist(), next(made)])
-            return rng if number == -1 else random.Random(rng.bytes(16))
-
-        class Unpickler(pickle.Unpickler):
-            def find_class(self, module: str, name: str) -> Any:
-                return supply if name == _supplied.__name__ else super().find_class(module, name)
-
-        return cast(State, Unpickler(io.BytesIO(pickled.getvalue())).load())
+        with _copying():
+            return cast(State, _Unpickler(pickled.getvalue(), pickler.shared, stream).load())
 
     return copy
 
 
-def _supplied(number: int) -> None:
-    """Stands, in a pickle, for a shared object or a new generator."""
+@contextmanager
+def _copying() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # an object's own hooks can raise anything
+        raise CannotCopy(f"it cannot be copied: {describe_failure(error)}") from None
+
+
+class _Pickler(pickle.Pickler):
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file, pickle.HIGHEST_PROTOCOL)
+        self.shared: list[object] = []  # a user's classes and code cannot be found again by name
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, _GENERATORS):
+            return _generator, (next(kind for kind in _GENERATORS if isinstance(value, kind)),)
+        if isinstance(value, types.CellType):
+            return _cell, (), (value.cell_contents,), None, None, _fill_cell
+        if isinstance(value, types.FunctionType):
+            if value.__module__ == __name__:
+                return NotImplemented
+            if "<locals>" in value.__qualname__:  # it may hold on to the object being copied
+                return _function, (self._share(value), value.__closure__, value.__defaults__)
+        if isinstance(value, type | types.FunctionType | types.ModuleType):
+            return _shared, (self._share(value),)
+        return NotImplemented
+
+    def _share(self, value: object) -> int:
+        self.shared.append(value)
+        return len(self.shared) - 1
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, data: bytes, shared: list[Any], stream: Stream) -> None:
+        super().__init__(io.BytesIO(data))
+        self._shared, self._stream, self._made = shared, stream, itertools.count()
+
+    def find_class(self, module: str, name: str) -> Any:
+        if module == __name__ and hasattr(self, f"make{name}"):
+            return getattr(self, f"make{name}")
+        return super().find_class(module, name)
+
+    def make_shared(self, number: int) -> object:
+        return self._shared[number]
+
+    def make_generator(self, kind: type) -> object:
+        return _RESEEDED[kind](np.random.PCG64([*self._stream.tolist(), next(self._made)]))
+
+    def make_function(self, number: int, cells: Any, defaults: Any) -> types.FunctionType:
+        like = self._shared[number]
+        function = types.FunctionType(like.__code__, like.__globals__, None, defaults, cells)
+        function.__kwdefaults__, function.__qualname__ = like.__kwdefaults__, like.__qualname__
+        return function
+
+
+def _shared() -> None:
+    """This and the next two stand, in a pickle, for the unpickler's `make` methods."""
+
+
+def _generator() -> None: ...
+
+
+def _function() -> None: ...
+
+
+def _cell() -> types.CellType:
+    return types.CellType()
+
+
+def _fill_cell(cell: types.CellType, state: tuple[object]) -> None:
+    (cell.cell_contents,) = state

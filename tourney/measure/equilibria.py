@@ -15,8 +15,6 @@ _TAIL = (1 - CONFIDENCE) / 2
 def equilibria(matches: pd.DataFrame) -> pd.DataFrame:
     """A row for each seating. Its gap in a match is the larger of its seats' gaps."""
     played = distinct(matches)
-    # Never converging is later than any time, so the median is empty unless most converged.
-    played = played.assign(converged_at=played["converged_at"].astype(float).fillna(np.inf))
     each = played.groupby(["seating", "seed"]).agg(
         gap=("gap", "max"),
         converged_at=("converged_at", "max"),

@@ -5,6 +5,7 @@ import numpy as np
 from tourney.core.arrays import Floats, Ints
 from tourney.games.stage import StageGame
 from tourney.measure.score import Conduct, settled
+from tourney.measure.windows import last_fifth_begins
 
 FINAL_STEPS = 40
 _LISTED_SHARES = 16
@@ -12,7 +13,7 @@ _LISTED_SHARES = 16
 
 class LastPlay:
     def __init__(self, game: StageGame, steps: int) -> None:
-        self._game, self._wait = game, steps - max(1, steps // 5)
+        self._game, self._wait = game, last_fifth_begins(steps)
         self._counts = np.zeros(len(game.outcome_payoffs), np.int64)
         self._changes = 0
         self._final: Ints = np.empty(0, np.int64)

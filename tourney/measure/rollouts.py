@@ -21,6 +21,7 @@ from tourney.games.environments.shadows import ShadowWorld
 from tourney.measure.intervals import UNKNOWN, Estimate, bounded_mean
 from tourney.measure.score import settled
 from tourney.measure.tally import PAYOFF, Tally
+from tourney.measure.windows import last_fifth_begins
 from tourney.measure.yardstick import GAP, Yardstick
 from tourney.play.match import Match
 
@@ -109,7 +110,7 @@ class LastFifth:
 
     def __init__(self, examiner: Examiner, steps: int, key: str) -> None:
         rng = np.random.default_rng(streams(key, 1)[0])
-        first = steps - max(1, steps // 5)
+        first = last_fifth_begins(steps)
         # Drawn at random, so that they cannot fall in step with periodic play.
         self.times = set((first + rng.integers(steps - first, size=HISTORIES)).tolist())
         self._examiner, self._key = examiner, key

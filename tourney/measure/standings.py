@@ -17,7 +17,8 @@ def standings(matches: pd.DataFrame, epsilon: float) -> pd.DataFrame:
     """A row for each agent in each game, best first. Every opponent counts equally.
 
     `margin` is half the 95% interval of `payoff` over seeds: NaN when one seed cannot tell. Agents
-    with matches that failed or are missing have no rank, and the others are scored without them.
+    with matches that failed, were skipped or are missing have no rank, and the others are scored
+    without them.
     """
     unranked = _unranked(matches)
     played = _judged(
@@ -68,8 +69,6 @@ def standings(matches: pd.DataFrame, epsilon: float) -> pd.DataFrame:
 def seat_summaries(matches: pd.DataFrame, epsilon: float) -> pd.DataFrame:
     """A row for each seat of each seating: medians and counts over its seeds."""
     played = _judged(matches, epsilon)
-    # Never converging is later than any time, so the median is empty unless most converged.
-    played["converged_at"] = played["converged_at"].astype(float).fillna(np.inf)
     groups = played.groupby(["seating", "seat"])
     table = groups[[*_MEDIANS, "converged_at"]].median().replace(np.inf, np.nan)
     counts = groups[["converged", "undecided", "not_converged", "trapped", "uninformative"]].sum()
@@ -78,14 +77,18 @@ def seat_summaries(matches: pd.DataFrame, epsilon: float) -> pd.DataFrame:
 
 
 def comparable(matches: pd.DataFrame) -> pd.DataFrame:
-    """The played matches among the agents whose matches are all finished."""
+    """The played matches among the agents who played all of theirs."""
     return matches[_avoids(matches, _unranked(matches)) & (matches["status"] == "ok")]
 
 
 def distinct(matches: pd.DataFrame) -> pd.DataFrame:
-    """The played matches, with one that has no randomness counted once."""
+    """The played matches, with one that has no randomness counted once.
+
+    Never converging is later than any time, so a median time is infinite unless most converged.
+    """
     is_copy = matches["deterministic"] & (matches["seed"] > 0)
-    return matches[(matches["status"] == "ok") & ~is_copy]
+    played = matches[(matches["status"] == "ok") & ~is_copy]
+    return played.assign(converged_at=played["converged_at"].astype(float).fillna(np.inf))
 
 
 def _avoids(matches: pd.DataFrame, rows: "pd.Series[bool]") -> "pd.Series[bool]":
@@ -99,7 +102,7 @@ def is_unfinished(matches: pd.DataFrame) -> "pd.Series[bool]":
 def _unranked(matches: pd.DataFrame) -> "pd.Series[bool]":
     """The rows of the agents to set aside, those at fault first, to leave each game complete."""
     unranked = pd.Series(False, matches.index)
-    for game, rows in matches[is_unfinished(matches)].groupby("game"):
+    for game, rows in matches[matches["status"] != "ok"].groupby("game"):
         while len(rows):
             blame = 1 + len(rows) * rows["at_fault"].eq(1)
             agent = blame.groupby(rows["agent"]).sum().idxmax()

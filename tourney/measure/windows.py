@@ -40,11 +40,15 @@ class Windows:
         return np.asarray(self.quantile * np.sqrt(variance))
 
 
+def last_fifth_begins(steps: int) -> int:
+    return steps - max(1, steps // 5)
+
+
 @functools.lru_cache(maxsize=16)
 def windows_for(steps: int) -> Windows:
     marks = [steps]
     while marks[-1]:
-        marks.append(marks[-1] - max(1, marks[-1] // 5))
+        marks.append(last_fifth_begins(marks[-1]))
     marks.reverse()
     lengths = np.diff(marks)
     counts = np.array([min(n, max(2, math.isqrt(n)), _MOST_BATCHES) for n in lengths.tolist()])

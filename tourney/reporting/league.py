@@ -13,7 +13,8 @@ from tourney.runs.results import Results
 
 _MARKS = (
     "Trapped: play ended up where much less can be won than at the start. Uninformative: uniform "
-    "play would nearly pass too. Incomplete: has unfinished matches, so no other score includes it."
+    "play would nearly pass too. Incomplete: not all its matches were played, so it is in "
+    "no other score."
 )
 _GAME_KEY = (
     "Payoffs are per step, averaged over opponents, with a 95% interval over seeds. Gap (the "

@@ -1,19 +1,16 @@
 """A run's report: one page that needs no network, with its figures and tables as files."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from tourney.measure.rankings import payoff_ranking
 from tourney.measure.standings import seat_summaries, standings
 from tourney.reporting import answers, figures, league, style, wording
-from tourney.reporting.export import write_table
+from tourney.reporting.files import Files
 from tourney.reporting.html import render
-from tourney.reporting.latex import latex
 from tourney.reporting.meetings import SEAT_COLUMNS, GameView, Meeting, game_view
 from tourney.reporting.style import Pen
 from tourney.runs.results import Results
@@ -27,37 +24,9 @@ _SOLO_CURVES = {
 }
 
 
-class _Files:
-    """Names files by number and by what is safe of a name, and clears out an earlier report's."""
-
-    def __init__(self, folder: Path) -> None:
-        self._figures, self._tables = folder / "figures", folder / "tables"
-        for place in (self._figures, self._tables):
-            place.mkdir(exist_ok=True)
-            for old in place.iterdir():
-                if re.fullmatch(r"\d\d+-[a-z0-9_-]*\.(svg|pdf|csv|tex)", old.name):
-                    old.unlink()
-
-    def figure(self, figure: Any, number: int, *words: object) -> None:
-        style.save(figure, self._figures / _stem(number, words))
-
-    def table(
-        self, numbers: pd.DataFrame, text: league.League, number: int, *words: object
-    ) -> None:
-        stem = self._tables / _stem(number, words)
-        with stem.with_suffix(".csv").open("wb") as stream:
-            write_table(numbers, "csv", stream)
-        stem.with_suffix(".tex").write_text(latex(text), encoding="utf-8")
-
-
-def _stem(number: int, words: Sequence[object]) -> str:
-    safe = (re.sub(r"[^a-z0-9]+", "-", str(word).lower()).strip("-")[:40] for word in words)
-    return f"{number:02}-" + "_".join(safe)
-
-
 def write_report(results: Results, figures_for: Sequence[str] = ()) -> Path:
     """The page shows every seating. Those among the agents `figures_for` get files too."""
-    files, epsilon = _Files(results.folder), results.settings.epsilon
+    files, epsilon = Files(results.folder), results.settings.epsilon
     table = standings(results.rows, epsilon)
     leagues = league.leagues(results, table)
     for number, name in enumerate(results.arenas, start=1):
@@ -85,7 +54,7 @@ def write_report(results: Results, figures_for: Sequence[str] = ()) -> Path:
 
 
 def _games(
-    results: Results, files: _Files, learners: list[str], figures_for: Sequence[str]
+    results: Results, files: Files, learners: list[str], figures_for: Sequence[str]
 ) -> dict[str, Any]:
     games, epsilon = [game_view(results, name) for name in results.arenas], results.settings.epsilon
     meetings = [meeting for game in games for meeting in game.meetings]
@@ -149,7 +118,7 @@ def _for_the_script(game: GameView) -> dict[str, Any]:
     return {**shared, "meetings": [*map(plain, game.meetings)]}
 
 
-def _solo(results: Results, files: _Files) -> dict[str, Any]:
+def _solo(results: Results, files: Files) -> dict[str, Any]:
     rows, epsilon = results.rows, results.settings.epsilon
     pens = {a["label"]: Pen.number(n) for n, a in enumerate(results.description["agents"])}
     drawn: dict[str, list[str]] = {}

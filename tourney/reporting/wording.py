@@ -77,6 +77,9 @@ def notices(results: Results) -> list[str]:
             "every figure. Run the same command again to finish."
         )
     lines += [f"{a['label']} {a['caveat']}." for a in results.description["agents"] if a["caveat"]]
+    if undecided := int((results.rows["verdict"] == "undecided").sum()):
+        remedy = "more --steps" if results.is_solo else "more --steps, or a larger --budget,"
+        lines.append(f"Undecided seats: {undecided:,}. With {remedy} their intervals narrow.")
     unmeasured = results.rows[results.rows["status"] == "ok"].groupby(["game", "reason"]).size()
     lines += [
         f"{counted(n, 'seat')} in {game}: {why}"

@@ -20,7 +20,8 @@ from tourney.play.loop import Trace
 
 _GROWTH = 3  # from one round's samples to the next's
 _PROBES = 128  # random ones, in the first round
-_OPENINGS = 64  # every opening is tried, up to the length at which there are this many
+_OPENING_MOVES = 7  # every opening this long is tried, with its last action kept up
+_FIRST_OPENINGS, _MOST_OPENINGS = 128, 200_000  # at first, and before a seat is let pass
 _PAIRS = 32  # of rollouts, in the first round's audit
 _SHORTLIST = 3  # of the openings and constant actions
 
@@ -65,8 +66,11 @@ class Inquiry:
     def settle(self, epsilon: float, budget: int) -> Finding:
         """The first round is always played, and each later one if the budget covers it."""
         auditor, count = self._auditor, len(self._histories)
-        simple = self._simple_plans()
-        modelled = None
+        wanted = self._opening_moves(_MOST_OPENINGS)
+        moves = self._opening_moves(_FIRST_OPENINGS)
+        affordable = self._opening_moves(min(budget // (2 * self._probe_steps), _MOST_OPENINGS))
+        simple = self._simple_plans(moves)
+        modelled, has_passed = None, False
         for scale in (_GROWTH**n for n in itertools.count()):
             before = auditor.steps_spent
             if modelled is None or self.method == "probed":
@@ -85,16 +89,19 @@ class Inquiry:
             gap = audited(modelled.gap, own, best)
             # A verdict that the audit neither confirms nor refutes is worth another look too.
             in_doubt = best.low <= epsilon and (gap.high > epsilon or best.high > 2 * epsilon)
-            if (
-                not in_doubt
-                or auditor.steps_spent + _GROWTH * (auditor.steps_spent - before) > budget
-            ):
+            has_passed |= gap.high <= epsilon
+            cost = auditor.steps_spent - before
+            if gap.high <= epsilon and moves < affordable:
+                moves, simple = affordable, self._simple_plans(affordable)
+            elif not in_doubt or auditor.steps_spent + _GROWTH * cost > budget:
                 break
+        # The budget has had no say if it cut short neither the rounds nor the openings.
+        is_settled = not in_doubt and (moves == wanted or not has_passed)
         worst = int((tried[-1] - as_it_was).mean(axis=1).argmax())
         again, unchanged = auditor.returns([rivals[-1], None], _PAIRS // 2, only=worst)
         worst_gap = bounded_mean((again - unchanged)[0], 0, 1)
         opening = auditor.opening(rivals[-1], worst, DEVIATION_STEPS)
-        return Finding(gap, worst_gap, opening, auditor.steps_spent, not in_doubt)
+        return Finding(gap, worst_gap, opening, auditor.steps_spent, is_settled)
 
     def _model(self, probes: int, thorough: bool) -> Modelled:
         played = [history.played for history in self._histories]
@@ -126,16 +133,18 @@ class Inquiry:
         self._origins += [history] * len(scripts)
         return outcomes
 
-    def _simple_plans(self) -> list[Plan]:
-        """Constant actions, and the openings that did best of all those that end in one."""
-        briefing, steps = self._table.briefing, self._probe_steps
-        n_actions = briefing.n_actions
-        length = (
-            sum(n_actions**k <= _OPENINGS for k in range(1, MEMORY))
-            if self.method == "probed"
-            else 0
+    def _opening_moves(self, openings: int) -> int:
+        """The longest of which there are no more than this. An exported policy has no secrets."""
+        n_actions, longest = (
+            self._table.briefing.n_actions,
+            _OPENING_MOVES if self.method == "probed" else 1,
         )
-        words = itertools.product(range(n_actions), repeat=length + 1)
+        return max(1, sum(n_actions**moves <= openings for moves in range(1, longest + 1)))
+
+    def _simple_plans(self, moves: int) -> list[Plan]:
+        """The constant actions and the openings that did best, of all those that end in one."""
+        briefing, steps = self._table.briefing, self._probe_steps
+        words = itertools.product(range(briefing.n_actions), repeat=moves)
         scripts = np.array([word + word[-1:] * (steps - len(word)) for word in words])
         ranked = scripts[np.argsort(-self._auditor.worth(self._probe(0, scripts)), kind="stable")]
         constant = (ranked == ranked[:, :1]).all(axis=1)
