@@ -1,5 +1,6 @@
 """Playing an automaton."""
 
+import functools
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -58,4 +59,10 @@ class FixedStrategy(Competitor):
         return self.automaton(seat).is_deterministic
 
     def build(self, seat: Seat, stream: Stream) -> AutomatonAgent:
-        return AutomatonAgent.of(self.automaton(seat), stream)
+        return _blueprint(self, seat)._replace(stream=stream, state=cell())
+
+
+@functools.lru_cache(maxsize=64)
+def _blueprint(strategy: FixedStrategy, seat: Seat) -> AutomatonAgent:
+    """Its tables are shared by all the agents built from it, none of which changes them."""
+    return AutomatonAgent.of(strategy.automaton(seat), np.zeros(4, np.uint64))

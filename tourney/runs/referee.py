@@ -136,7 +136,8 @@ class _SeatWatcher:
     def score(self, match: Match) -> Score:
         referee, tally = self._referee, self._tally
         curve, worst = tally.curve(referee.windows), UNKNOWN
-        self._explanation.fill(curve, match.steps if match.has_ended else np.inf)
+        if self._readings:
+            self._explanation.fill(curve, match.steps if match.has_ended else np.inf)
         method = None if np.isnan(curve["gap"][-1]) else "exact"
         if self._yardstick.knows_policy:
             worst = Estimate(*[tally.largest_gap(referee.windows)] * 3)
