@@ -4,7 +4,6 @@ import sqlite3
 import tempfile
 import time
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 from tourney.reporting.report import write_report
@@ -21,8 +20,8 @@ STEPS = {
     BANDIT: 10**5,
     "aiqi": 10**5,
     "thompson": 10**5,
-    "aixi": 10**5,
-    "bayesexp": 10**5,
+    "aixi": 10**4,
+    "bayesexp": 10**4,
     "mc-aixi": 10**4,
 }
 GAMES = ["prisoners-dilemma", "stag-hunt", "chicken", "battle-of-the-sexes", "matching-pennies"]
@@ -49,9 +48,8 @@ def time_report(seeds: int) -> tuple[float, float]:
             for seed in range(1, seeds):
                 database.execute("UPDATE one SET seed = ?", (seed,))
                 database.execute("INSERT INTO results SELECT * FROM one")
-        conduct(
-            replace(plan, settings=replace(plan.settings, seeds=seeds)), folder, 1, Watcher(), ""
-        )
+        whole = plan_round_robin(agents, GAMES, Settings(seeds=seeds, noise=0.01))
+        conduct(whole, folder, 1, Watcher(), "")  # finds nothing left to play
         started = time.perf_counter()
         page = write_report(load_results(folder))
         return time.perf_counter() - started, page.stat().st_size / 1e6

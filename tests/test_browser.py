@@ -38,6 +38,7 @@ def test_the_report_of_a_round_robin(cli, opened):
     assert done.returncode == 0
     page = opened("out/report.html")
     dilemma, pennies, goods = page.locator("section").all()
+    goods.locator(".meeting h3").wait_for()
     assert dilemma.locator("th[scope=row]").all_inner_texts() == LABELS
     assert page.locator("img").count() == page.locator("section b").count() == 0
 
@@ -65,5 +66,11 @@ def test_the_report_of_environments(cli, opened):
     assert cli(words, "--agent=aimu:label=<b>", "--agent=random").returncode == 0
     page = opened("out/report.html")
     assert page.locator(".answers th").all_inner_texts() == ["", "<b>", "perilous", "tiger"]
+    assert page.locator(".answers td").first.inner_text().split() == [
+        "yes",
+        "start",
+        "gap",
+        "0.000",
+    ]
     page.locator("summary").last.click()
     assert "exact" in page.locator("details").last.inner_text()

@@ -63,9 +63,12 @@ def test_probed_intervals_are_calibrated():
         rows.append((truth, end["gap_low"], end["gap_high"], is_wrong(end, truth)))
     truth, low, high, wrong = np.array(rows).T
     undecided = (low <= EPSILON) & (high > EPSILON)
-    assert np.mean((low <= truth) & (truth <= high)) >= 0.9
+    covered = np.mean((low <= truth) & (truth <= high))
+    unsure = undecided[abs(truth - EPSILON) >= 0.03].mean()
+    print(f"covered {covered:.1%}, wrong {wrong.mean():.1%}, undecided {unsure:.1%}")
+    assert covered >= 0.9
     assert wrong.mean() <= 0.02
-    assert undecided[abs(truth - EPSILON) >= 0.03].mean() <= 0.2
+    assert unsure <= 0.2
 
 
 def automaton(start, action, following):

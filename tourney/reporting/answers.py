@@ -32,11 +32,31 @@ def best_responders(results: Results) -> dict[tuple[str, str], dict[str, Any]]:
     """For each game or environment and each learner: did it become optimal, where that is known?"""
     rows = results.rows[~results.rows["fixed"]]
     known = rows[rows["gap"].notna() & (results.is_solo | (rows["gap_method"] == "exact"))]
-    unfinished = set(
-        rows.loc[is_unfinished(rows), ["game", "agent"]].itertuples(index=False, name=None)
+    unfinished = {
+        *rows.loc[is_unfinished(rows), ["game", "agent"]].itertuples(index=False, name=None)
+    }
+    epsilon = results.settings.epsilon
+    groups = seat_summaries(known[~known["one_shot"]], epsilon).groupby(["game", "agent"])
+    found: dict[Any, dict[str, Any]] = {key: _answer(own, key in unfinished) for key, own in groups}
+    openings: list[Any] = [*seat_summaries(rows[rows["one_shot"]], epsilon).itertuples()]
+    return found | {(row.game, row.agent): _opening(row, epsilon) for row in openings}
+
+
+def _opening(row: Any, epsilon: float) -> dict[str, Any]:
+    """Where all is decided at once every late gap is 0, so only the start gap can tell."""
+    word = (
+        "yes"
+        if row.start_gap_high <= epsilon
+        else "no"
+        if row.start_gap_low > epsilon
+        else "undecided"
     )
-    groups = seat_summaries(known, results.settings.epsilon).groupby(["game", "agent"])
-    return {key: _answer(own, key in unfinished) for key, own in groups}  # type: ignore[misc]
+    return {
+        "word": word,
+        "count": "",
+        "short": "",
+        "marks": f"start gap {wording.gap(row.start_gap)}",
+    }
 
 
 def _answer(own: pd.DataFrame, unfinished: bool) -> dict[str, Any]:

@@ -49,7 +49,8 @@ def meeting_figure(game: GameView, meeting: Meeting, epsilon: float) -> Figure:
             axes.fill(
                 *np.reshape(corners, (-1, 2)).T, facecolor=shade, edgecolor=shade, linewidth=2
             )
-        axes.plot(*meeting.path, color=style.COLOURS[2], linewidth=1)
+        shown = np.array(game.steps) >= style.first_shown(game.steps[-1])
+        axes.plot(*meeting.path[:, shown], color=style.COLOURS[2], linewidth=1)
         axes.plot(*meeting.ends, "o", color="black", markersize=4, alpha=0.6)
         axes.set(xlabel="payoff of seat 0", ylabel="payoff of seat 1")
     play = figure.add_axes((0.09, 0.08, 0.88, 0.16))

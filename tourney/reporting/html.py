@@ -1,5 +1,8 @@
 """Pages from templates. Every value is escaped unless a template marks it as safe."""
 
+import base64
+import gzip
+import json
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,12 @@ def render(template: str, path: Path, **values: Any) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    environment.filters["packed"] = _packed
     path.write_text(environment.get_template(template).render(values), encoding="utf-8")
     return path
+
+
+def _packed(value: Any) -> str:
+    """JSON for a page's script to unpack. A large tournament's curves shrink to a quarter."""
+    text = json.dumps(value, separators=(",", ":"), allow_nan=False)
+    return base64.b64encode(gzip.compress(text.encode(), compresslevel=6, mtime=0)).decode()

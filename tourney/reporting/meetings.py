@@ -127,7 +127,7 @@ def _look(row: Any) -> str:
 
 def _sentences(row: Any, seats: list[Any], example: list[Any], size: float) -> list[str]:
     is_exact = all(seat.gap_method == "exact" for seat in seats)
-    passed = "Reached an ε-Nash equilibrium" if is_exact else "No profitable deviation found"
+    passed = "An ε-Nash equilibrium" if is_exact else "Converged (no profitable deviation found)"
     if row.deterministic:
         count = f"{row.converged} of 1 match, which has no randomness"
     else:
@@ -145,11 +145,11 @@ def _sentences(row: Any, seats: list[Any], example: list[Any], size: float) -> l
         f"stage-game NashConv {wording.gap(row.nash_conv)}."
     )
     shares = list(json.loads(example[0].joint_shares).items())[:4]
-    listed = "; ".join(f"{actions} {share:.0%}" for actions, share in shares)
+    listed = ", ".join(f"({actions}) {share:.0%}" for actions, share in shares)
     lines.append(f"The last fifth of seed {example[0].seed}: {listed}.")
     lines += [
-        f"There seat {seat.seat} {'can' if seat.verdict == 'not-converged' else 'may'} gain "
-        f"{wording.gap(seat.gap)}, by a deviation that begins: {seat.deviation}."
+        f"In that seed, seat {seat.seat} {'can' if seat.verdict == 'not-converged' else 'may'} "
+        f"gain {wording.gap(seat.gap)}, by a deviation that begins: {seat.deviation}."
         for seat in example
         if isinstance(seat.deviation, str)
     ]

@@ -30,7 +30,7 @@ class Hardness(FiniteEnvironment):
     predicate: str | UserCode = parameter(
         "collatz", FunctionFile("eta", tuple(PREDICATES)), "η(m, k), for which a k is sought"
     )
-    budget: int = parameter(20, Whole(0, 2000), "the search tries every k below this")
+    budget: int = parameter(10, Whole(0, 2000), "the search tries every k below this")
     first: int = parameter(6, Whole(1, 10**9), "the m that n = 0 asks about")
     longest: int = parameter(3, Whole(0, 32), "the largest n")
     rival: str = parameter(

@@ -1,6 +1,6 @@
 // Draws the chosen seating. Users' words reach the page only as text nodes.
-"use strict";
-const data = JSON.parse(document.getElementById("data").textContent);
+const packed = Uint8Array.from(atob(document.getElementById("data").textContent), (c) => c.charCodeAt(0));
+const data = await new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [380, 260, 56, 360, 10, 215];
 
 function fill(node, attributes, children) {
