@@ -2,12 +2,12 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 from tourney.core.jit import on_compile
 from tourney.runs.database import connect
+from tourney.runs.lineup import Lineup
 from tourney.runs.referee import Fixture
 from tourney.runs.scheduler import play_here, play_on_workers
 from tourney.runs.store import Store
@@ -35,18 +35,17 @@ def conduct(plan: Tournament, folder: Path, jobs: int, watcher: Watcher, command
     seeds = plan.settings.seeds
     with connect(folder, create=True) as database:
         store = Store(database, plan, command)
+        lineups, matches, work = [], 0, 0.0
         for lineup in plan.lineups:
             store.adopt(lineup)
+            if unplayed := _unplayed(store, lineup):
+                lineups.append(lineup)
+                matches += len(unplayed)
+                work += sum(fixture.seconds for fixture in unplayed)
         # Long matches go first, so that no worker is left with one at the end.
-        lineups = [each for each in plan.lineups if len(store.finished(each)) < seeds]
         lineups.sort(key=lambda lineup: -lineup.seconds)
-
-        def fixtures() -> Iterator[Fixture]:
-            for lineup in lineups:
-                finished = store.finished(lineup)
-                yield from (Fixture(lineup, n) for n in range(seeds) if n not in finished)
-
-        matches, work = sum(1 for _ in fixtures()), sum(each.seconds for each in fixtures())
+        # Listed again as they are needed, so that memory does not grow with the tournament.
+        fixtures = (fixture for lineup in lineups for fixture in _unplayed(store, lineup))
         if matches:
             with on_compile(watcher.compiling):
                 warm_up(lineups)
@@ -55,14 +54,19 @@ def conduct(plan: Tournament, folder: Path, jobs: int, watcher: Watcher, command
         isolate = any(c.runs_user_code for each in lineups for c in each.competitors)
         jobs = min(jobs, matches)
         if isolate or (jobs > 1 and work > _WORKER_START_SECONDS):
-            batches = play_on_workers(fixtures(), jobs)
+            batches = play_on_workers(fixtures, jobs)
         else:
-            batches = play_here(fixtures())
+            batches = play_here(fixtures)
         with closing(batches):
             for finished in batches:
                 store.save(finished)
                 watcher.advance(len(finished), sum(each.seconds for each, _ in finished))
         return store.run
+
+
+def _unplayed(store: Store, lineup: Lineup) -> list[Fixture]:
+    finished = store.finished(lineup)
+    return [Fixture(lineup, n) for n in range(lineup.settings.seeds) if n not in finished]
 
 
 def default_folder(plan: Tournament) -> Path:

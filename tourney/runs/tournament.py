@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from tourney.agents.catalogue import Entrant
@@ -45,7 +46,7 @@ class Tournament:
             first = self.seatings[0]
             raise InputError(f"there is nothing to play: in {first.arena}, {first.skipped_because}")
 
-    @property
+    @cached_property
     def lineups(self) -> list[Lineup]:
         """Each once: games that differ only in name share theirs."""
         return list({s.lineup.key: s.lineup for s in self.seatings if s.lineup}.values())

@@ -73,7 +73,7 @@ class Survey:
             if self._open and sum(len(t.outcomes) for t in self._open[2]) < _SEGMENT:
                 self._open[2].append(trace)
         now = match.steps
-        if now in self._ends or now in self._window_at:
+        if now in self._ends:
             self._close()
         if now in self._late:
             # Large agents get fewer histories, so that their snapshots fit in memory.
@@ -100,7 +100,15 @@ class Survey:
             if seat == table.seat:
                 point = curve[window]
                 point["gap"], point["gap_low"], point["gap_high"] = settled(np.array(gap))
-        return Score(curve, inquiry.method, UNKNOWN, *found[1:])
+        return Score(
+            curve,
+            inquiry.method,
+            UNKNOWN,
+            found.worst_gap,
+            found.deviation,
+            found.steps_spent,
+            found.is_settled,
+        )
 
     def _begin(self, match: Match, window: int, cloned: bool) -> None:
         policies = _exported(match)
