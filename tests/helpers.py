@@ -1,9 +1,13 @@
 """Short ways to set up matches."""
 
+import sqlite3
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from tourney.agents.automaton import AutomatonAgent, FixedStrategy
 from tourney.agents.catalogue import load_entrant
@@ -17,6 +21,7 @@ from tourney.runs.lineup import GameLineup
 from tourney.runs.referee import Referee
 from tourney.runs.settings import Settings
 
+REPOSITORY = Path(__file__).parent.parent
 FIXED = [
     "always-cooperate",
     "always-defect",
@@ -117,3 +122,30 @@ class Given(FixedStrategy):
 
     def automaton(self, seat):
         return self.shown
+
+
+def same(first, second):
+    pd.testing.assert_frame_equal(
+        *(
+            t.drop(columns="cpu_seconds", errors="ignore").reset_index(drop=True)
+            for t in (first, second)
+        ),
+        check_exact=True,
+    )
+
+
+def write_agent(name, act, head="", init="pass"):
+    Path(name).write_text(
+        f"{head}\nclass Mine:\n"
+        f"    def __init__(self, seat, rng, k=5):\n        self.t, self.k, self.rng = 0, k, rng\n"
+        f"        {init}\n"
+        f"    def act(self):\n        return {act}\n"
+        f"    def observe(self, action, percept, reward):\n        self.t += 1\n"
+    )
+    return name
+
+
+def saved(path):
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"file:{path}?mode=rw", uri=True)) as db:
+        return db.execute("SELECT count(*) FROM results").fetchone()[0]
+    return 0

@@ -14,7 +14,12 @@ from tourney.runs.settings import Settings
 from tourney.runs.solo import plan_environments
 
 SPECS = [{"always": "always:action=1"}.get(name, name) for name in AGENTS]
-VARIANTS = ["bayesexp:model=ctw", "information-seeker:model=ctw", "entropy-seeker:model=ctw"]
+VARIANTS = [
+    "bayesexp:model=ctw",
+    "information-seeker:model=ctw",
+    "entropy-seeker:model=ctw",
+    "mc-aixi:planner=dynamic",
+]
 SHADOWS = {"purgatory", "prediction-adversary"}
 ANY_SIZE = {"always:action=1", "random"}
 
@@ -37,10 +42,10 @@ def lineup_for(spec, arena, steps):
 
 
 def is_ruled_out(spec, arena):
-    if spec in ("aimu", "aixi-mdp"):
+    if spec in ("aimu", "aixi-mdp", "fictitious-play", "regret-matching"):
         return arena in (SHADOWS if spec == "aimu" else ENVIRONMENTS)
     fixed = hasattr(AGENTS.get(spec), "automaton") and spec not in ANY_SIZE
-    return fixed and (arena in ENVIRONMENTS or arena == "rock-paper-scissors")
+    return fixed and (arena in ENVIRONMENTS or arena in ("rock-paper-scissors", "pricing"))
 
 
 def played(match, steps):

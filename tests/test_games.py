@@ -111,7 +111,7 @@ def test_a_damaged_file_gives_a_game_or_a_clean_error(start, length, patch):
     ],
 )
 def test_spec_syntax(text, name, arguments):
-    assert parse_spec(text) == (name, arguments)
+    assert parse_spec(text)[1:3] == (name, arguments)
 
 
 WORDS = ["aiqi", "random", "always", "chicken", "weights", "tau", "r", "label", "action", "form"]

@@ -51,3 +51,9 @@ def test_q_learning_reaches_the_optimal_values():
     # Cooperating for ever is worth 3/5; after a defection one step of 0 comes first.
     content, provoked = [0.6, 0.2 + 0.8 * 0.48], [0.48, 0.04 + 0.8 * 0.48]
     assert match.agents[0].q == approx(np.array([content, content, provoked, provoked]))
+
+
+@pytest.mark.parametrize("opponent", ["tit-for-tat", "tit-for-two-tats", "extort"])
+def test_real_time_dynamic_programming_finds_the_exact_best_reply(opponent):
+    score = scores("prisoners-dilemma", "mc-aixi:planner=dynamic", opponent, steps=50_000)[0]
+    assert score.curve["gap"][-1] < 0.01

@@ -1,41 +1,12 @@
 import shutil
-import signal
-import sqlite3
-import subprocess
-import sys
-import time
-from contextlib import closing, suppress
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from helpers import REPOSITORY, same, write_agent
 
-from tourney.runs.database import FORMAT
-
-REPOSITORY = Path(__file__).parent.parent
 ROSTER = "aiqi mc-aixi q-learning random tit-for-tat"
 GAMES = "prisoners-dilemma matching-pennies"
-
-
-def same(first, second):
-    pd.testing.assert_frame_equal(
-        *(
-            t.drop(columns="cpu_seconds", errors="ignore").reset_index(drop=True)
-            for t in (first, second)
-        ),
-        check_exact=True,
-    )
-
-
-def write_agent(name, act, head="", init="pass"):
-    Path(name).write_text(
-        f"{head}\nclass Mine:\n"
-        f"    def __init__(self, seat, rng, k=5):\n        self.t, self.k, self.rng = 0, k, rng\n"
-        f"        {init}\n"
-        f"    def act(self):\n        return {act}\n"
-        f"    def observe(self, action, percept, reward):\n        self.t += 1\n"
-    )
-    return name
 
 
 def test_workers_and_roster_order_change_nothing(tournament, exported, monkeypatch):
@@ -122,24 +93,6 @@ def test_the_example_files_work(tournament):
     assert (row.game, row.verdict, row.gap_method) == ("Gift exchange", "converged", "exact")
 
 
-@pytest.mark.parametrize(
-    ("act", "cause"),
-    [
-        ("1 // 0", "ZeroDivisionError: .*bad.py, line 7"),
-        ("7", "chose action 7"),
-        ("sys.exit(3)", "SystemExit"),
-        ("os._exit(9)", "process died"),
-    ],
-)
-def test_a_broken_agent_fails_only_its_own_matches(tournament, act, cause):
-    rows = tournament(f"grim {write_agent('bad.py', act, 'import os, sys')}", status=1)
-    broken = (rows.agent == "bad.py") | (rows.opponent == "bad.py")
-    assert set(rows[broken].status) == {"failed"}
-    assert rows[broken].reason.str.contains(cause).all()
-    assert rows[broken].mean_payoff.isna().all()
-    assert rows[~broken].mean_payoff.tolist() == [3, 3]
-
-
 def test_seats_with_different_numbers_of_actions(tournament):
     payoffs = [[[1, 0], [0, 1], [2, 5]], [[0, 3], [4, 0], [0, 0]]]
     Path("g.toml").write_text(f"actions = [['a', 'b'], ['x', 'y', 'z']]\npayoffs = {payoffs}")
@@ -158,50 +111,3 @@ def test_three_seats(tournament):
     assert len(rows) == 4 * 3
     lone = rows[(rows.agent == "always-defect") & ~rows.opponent.str.contains("defect")]
     assert lone[["mean_payoff", "gap"]].to_numpy().tolist() == [[2, 0]]
-
-
-def saved(path):
-    with suppress(sqlite3.Error), closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as db:
-        return db.execute("SELECT count(*) FROM results").fetchone()[0]
-    return 0
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_ctrl_c_keeps_what_is_finished_and_the_same_command_resumes(cli, exported, jobs):
-    words = "run round-robin --agent mc-aixi --agent grim --game chicken --steps 2e4 --quiet"
-    command = [sys.executable, "-m", "tourney", *words.split(), "--out=out", f"--jobs={jobs}"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        while not saved("out/results.sqlite") and process.poll() is None:
-            time.sleep(0.02)
-        process.send_signal(signal.SIGINT)
-        errors = process.communicate()[1]
-    assert process.returncode == 130
-    assert "Traceback" not in errors
-    partial = exported("out")
-    assert 0 < len(partial) < 18
-    assert cli("report out").returncode == 0
-    assert f"Unfinished: {9 - len(partial) // 2} match" in Path("out/report.html").read_text(
-        "utf-8"
-    )
-    assert cli(words, "--out=out").returncode == cli(words, "--out=unbroken").returncode == 0
-    same(exported("out"), exported("unbroken"))
-
-
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
-@pytest.mark.parametrize("table", ["matches", "curves"])
-def test_results_stored_in_every_format_open_whole(cli, exported, version, table):
-    shutil.copytree(REPOSITORY / "tests" / "stored" / f"format-{version}", "old")
-    expected = pd.read_csv(f"old/{table}.csv")
-    pd.testing.assert_frame_equal(exported("old", table)[expected.columns], expected)
-    assert cli("report old").returncode == 0
-
-
-def test_a_newer_format_or_a_foreign_file_is_refused_and_left_alone(cli, tournament):
-    tournament("grim")
-    with closing(sqlite3.connect("out/results.sqlite")) as database:
-        database.execute(f"PRAGMA user_version = {FORMAT + 1}")
-    assert "needs a newer tourney" in cli("export out matches").stderr
-    Path("out/results.sqlite").write_text("my notes")
-    done = cli("run round-robin --agent grim --out out")
-    assert (done.returncode, Path("out/results.sqlite").read_text()) == (2, "my notes")

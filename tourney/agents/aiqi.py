@@ -25,9 +25,11 @@ from tourney.core.streams import Stream, below, best
 from tourney.games.automata import MAX_EXPORT, Automaton, greedy, remembering
 from tourney.models.augmented import AugmentedHistory
 from tourney.models.returns import ReturnTrees
+from tourney.models.room import bytes_in, megabytes_parameter
 
 _STEPS = Whole(1, 100_000)
 _BINS = Whole(2, 10_000_000)
+_MOST_AT_BIRTH = 6_000_000  # words, which may be doubled
 
 
 class AIQIAgent(NamedTuple):
@@ -134,6 +136,7 @@ class AIQI(Competitor):
     forget: float = parameter(
         None, Real(0, 16), "η: at step t the return of step s weighs (s/t)^η; by default 2"
     )
+    megabytes: float | None = megabytes_parameter()
 
     def resolved(self, seat: Seat) -> Self:
         gamma = seat.gamma
@@ -150,6 +153,8 @@ class AIQI(Competitor):
             raise InputError(
                 f"period ({chosen.period}) must be at least horizon ({chosen.horizon})"
             )
+        if chosen.period * max(4 * seat.n_actions, 3 * chosen.depth) > _MOST_AT_BIRTH:
+            raise InputError("its empty trees would take over 100 MB; lower period and horizon")
         return replace(chosen, epsilon=None)
 
     def _by_theorem(self, epsilon: float, gamma: float) -> Self:
@@ -171,7 +176,13 @@ class AIQI(Competitor):
         )
         levels = len(history.context)
         trees = ReturnTrees.empty(
-            self.period, seat.n_actions, self.bins, levels, self.forget, self.form == "tracking"
+            self.period,
+            seat.n_actions,
+            self.bins,
+            levels,
+            self.forget,
+            self.form == "tracking",
+            bytes_in(self.megabytes),
         )
         paths = np.zeros((len(history.steps), levels + 1), np.uint64)
         paths[0] = trees.first_path()

@@ -8,10 +8,10 @@ import numpy as np
 
 from tourney.agents.competitor import Competitor
 from tourney.core.arrays import Floats, Ints, cell
-from tourney.core.contracts import Seat
 from tourney.core.jit import method
 from tourney.core.streams import Stream, uniform
 from tourney.games.automata import Automaton
+from tourney.games.briefing import Briefing
 
 
 class AutomatonAgent(NamedTuple):
@@ -47,22 +47,22 @@ class AutomatonAgent(NamedTuple):
 class FixedStrategy(Competitor):
     """A competitor that is an automaton, so that gaps against it are exact."""
 
-    def automaton(self, seat: Seat) -> Automaton:
+    def automaton(self, seat: Briefing) -> Automaton:
         """Raises `Misfit`."""
         raise NotImplementedError
 
-    def resolved(self, seat: Seat) -> Self:
+    def resolved(self, seat: Briefing) -> Self:
         self.automaton(seat)
         return self
 
-    def is_deterministic(self, seat: Seat) -> bool:
+    def is_deterministic(self, seat: Briefing) -> bool:
         return self.automaton(seat).is_deterministic
 
-    def build(self, seat: Seat, stream: Stream) -> AutomatonAgent:
+    def build(self, seat: Briefing, stream: Stream) -> AutomatonAgent:
         return _blueprint(self, seat)._replace(stream=stream, state=cell())
 
 
 @functools.lru_cache(maxsize=64)
-def _blueprint(strategy: FixedStrategy, seat: Seat) -> AutomatonAgent:
+def _blueprint(strategy: FixedStrategy, seat: Briefing) -> AutomatonAgent:
     """Its tables are shared by all the agents built from it, none of which changes them."""
     return AutomatonAgent.of(strategy.automaton(seat), np.zeros(4, np.uint64))

@@ -20,6 +20,7 @@ from tourney.models.ctw import MAX_DEPTH
 from tourney.models.factored import FactoredCTW, usual_depth
 from tourney.models.mixture import Mixture
 from tourney.models.programs import programs_up_to
+from tourney.models.room import megabytes_parameter
 
 NEGLIGIBLE = 1e-6  # of the likeliest hypothesis's weight
 MAX_CLASS_BITS = 18  # log₂ of the automata that may be listed
@@ -59,15 +60,18 @@ class Bayesian(Competitor):
     floor: float = parameter(0.01, CHANCE, "the noise that it expects of any opponent")
     dogma: str | None = parameter(None, Text(), "an action: any other, it believes, leads to hell")
     faith: float = parameter(0.999, Real(0, 1 - 1e-12, exclusive=True), "the dogma's prior")
+    megabytes: float | None = megabytes_parameter()
 
     @property
     def given(self) -> str | None:
         return None if self.model == "ctw" else "the payoffs, and in an environment its class"
 
     def resolved(self, seat: Briefing) -> Self:
-        has_class = isinstance(seat.arena, FiniteEnvironment)
+        has_class = getattr(seat.arena, "has_class", False)
         chosen = self.filled(model="class" if has_class else "automata")
         shape = seat.n_actions, seat.n_percepts
+        if chosen.megabytes and chosen.model != "ctw":
+            raise InputError("megabytes is for model=ctw; a class does not grow")
         if chosen.model == "automata":
             chosen = chosen.filled(size=2 if candidates(2, *shape) <= 10.5 else 1)
             bits = candidates(chosen.size, *shape)
@@ -84,7 +88,7 @@ class Bayesian(Competitor):
                 raise InputError("a dogma needs a class of machines, not model=ctw")
             return chosen.filled(size=usual_depth(*shape))
         elif chosen.model == "class" and not has_class:
-            raise Misfit("has model=class, and only finite environments have one")
+            raise Misfit("has model=class, and only built-in finite environments have one")
         chosen.hypotheses(seat)  # so that a misfit shows before any match
         return chosen
 
@@ -97,7 +101,7 @@ class Bayesian(Competitor):
     def belief(self, seat: Briefing, lookahead: int, normalised: bool = False) -> Any:
         if self.model == "ctw":
             shape = seat.n_actions, seat.n_percepts
-            return FactoredCTW.empty(*shape, self.size, lookahead, informed=True)
+            return FactoredCTW.empty(*shape, self.size, lookahead, True, self.megabytes)
         return Mixture.of(self.hypotheses(seat), lookahead, normalised, NEGLIGIBLE)
 
     def step_seconds(self, seat: Briefing) -> float:
@@ -127,7 +131,12 @@ class BayesianPlanner(Searching, Bayesian):
     def resolved(self, seat: Briefing) -> Self:
         chosen = super().resolved(seat)
         # A context tree's beliefs never recur, so it pays the whole budget at every step.
-        return chosen.searching(seat, 10_000) if chosen.model == "ctw" else chosen.searching(seat)
+        if chosen.model == "ctw":
+            return chosen.searching(seat, 10_000)
+        chosen = chosen.searching(seat)
+        if chosen.horizon * len(chosen.hypotheses(seat).members) > MAX_CLASS_ENTRIES:
+            raise InputError(f"horizon × hypotheses is over {MAX_CLASS_ENTRIES:,}; lower horizon")
+        return chosen
 
     def is_deterministic(self, seat: Briefing) -> bool:
         return self.planner == "expectimax"

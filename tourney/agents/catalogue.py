@@ -1,6 +1,9 @@
 """From a spec to an entrant."""
 
-from typing import NamedTuple
+import inspect
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from typing import Any, NamedTuple
 
 # Defining a named competitor is what lists it.
 from tourney.agents import (  # noqa: F401
@@ -9,6 +12,7 @@ from tourney.agents import (  # noqa: F401
     aixi,
     aixi_mdp,
     bayesexp,
+    counterfactual,
     inq,
     mc_aixi,
     memoryless,
@@ -19,17 +23,31 @@ from tourney.agents import (  # noqa: F401
     two_action,
 )
 from tourney.agents.automaton import FixedStrategy
+from tourney.agents.automaton_file import read_automaton
+from tourney.agents.axelrod.competitors import load_axelrod
 from tourney.agents.competitor import Competitor
-from tourney.agents.python_file import read_python_agent
+from tourney.agents.plug_in import PlugIn
+from tourney.core.agent_code import SUPPLIED, read_manual
 from tourney.core.errors import InputError, concerning
+from tourney.core.limits import Limits
+from tourney.core.live_code import LiveCode, named
+from tourney.core.makers import Manual
 from tourney.core.parameters import define
-from tourney.core.specs import parse_spec
-from tourney.core.user_code import UserCode
+from tourney.core.specs import Spec, normal, parse_spec
+from tourney.core.user_code import UserCode, loading
+from tourney.core.workspace import Shelf
 
 AGENTS = dict(
     sorted(
         Competitor.by_name().items(), key=lambda item: (issubclass(item[1], FixedStrategy), item[0])
     )
+)
+
+AGENT_SHELF = Shelf(
+    "agent",
+    (".py", ".toml"),
+    AGENTS,
+    lambda: {point.name: point for point in entry_points(group="tourney.agents")},
 )
 
 
@@ -38,13 +56,34 @@ class Entrant(NamedTuple):
     competitor: Competitor
 
 
-def load_entrant(text: str) -> Entrant:
+def load_entrant(text: str | Spec, limits: Limits = Limits()) -> Entrant:
     spec = parse_spec(text)
-    label = spec.arguments.pop("label", text.strip())
-    if spec.path:
-        if spec.path.suffix.lower() != ".py":
-            raise InputError(f"{spec.path}: an agent file ends in .py")
-        code = UserCode.from_file(spec.path)
-        with concerning(spec.path):
-            return Entrant(label, read_python_agent(code, spec.arguments))
-    return Entrant(label, define(spec, AGENTS, "agent"))
+    library, colon, strategy = spec.name.partition(":")
+    if colon and normal(library) == "axelrod":
+        with concerning(spec.name):
+            return Entrant(spec.label, load_axelrod(strategy.strip(), spec.parameters))
+    found = spec.target or AGENT_SHELF.find(spec)
+    if isinstance(found, EntryPoint):
+        with concerning(f"{spec.name} ({found.value})"), loading():
+            found = found.load()
+    return Entrant(spec.label, _competitor(found, spec, limits))
+
+
+def _competitor(found: Any, spec: Spec, limits: Limits) -> Competitor:
+    if found in AGENTS.values():
+        built_in: Competitor = define(spec, found)
+        return built_in
+    if isinstance(found, Path) and found.suffix.lower() == ".toml":
+        return read_automaton(found, spec.parameters)
+    if isinstance(found, Path):
+        code = UserCode.from_file(found)
+        with concerning(found):
+            manual = read_manual(code, limits)
+            return PlugIn(code, manual.values(spec.parameters), manual)
+    with concerning(spec.name):
+        maker = named(found)
+        has_methods = all(hasattr(maker, name) for name in ("act", "observe"))
+        if not (has_methods if isinstance(maker, type) else inspect.isfunction(maker)):
+            raise InputError("expected a class with act and observe, or a function that makes one")
+        manual = Manual.of(found, SUPPLIED)._replace(about=inspect.cleandoc(maker.__doc__ or ""))
+        return PlugIn(LiveCode.of(found), manual.values(spec.parameters), manual)

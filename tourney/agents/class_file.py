@@ -11,12 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tourney.agents.automaton import FixedStrategy
+from tourney.agents.automaton_file import read_automaton
 from tourney.core.errors import InputError, Misfit, concerning
-from tourney.core.files import read_toml
+from tourney.core.files import beside
 from tourney.core.parameters import Definition, define
-from tourney.core.specs import parse_spec
+from tourney.core.specs import look_up, normal, parse_spec
+from tourney.core.toml import read_toml
 from tourney.games.briefing import Briefing
-from tourney.games.catalogue import ENVIRONMENTS
+from tourney.games.catalogue import ENVIRONMENT_SHELF, load_environment
 from tourney.games.environments.base import FiniteEnvironment
 from tourney.games.hypotheses import Hypotheses, Hypothesis
 from tourney.games.joint import JointAutomaton
@@ -30,22 +32,13 @@ class UserClass:
     @classmethod
     def from_file(cls, path: Path) -> "UserClass":
         table = read_toml(path, required=("prior",))["prior"]
-        known = {**FixedStrategy.by_name(), **ENVIRONMENTS}
-        with concerning(path):
+        with concerning(path), beside(path):
             if not isinstance(table, dict) or not table:
                 raise InputError('[prior] must hold lines such as "tit-for-tat" = 1')
             for text, weight in table.items():
                 if type(weight) not in (int, float) or not 1e-100 <= weight <= 1e100:
                     raise InputError(f"the prior of {text} must be a positive number")
-            return cls(
-                tuple(
-                    (
-                        define(parse_spec(text), known, "fixed strategy or environment"),
-                        float(weight),
-                    )
-                    for text, weight in table.items()
-                )
-            )
+            return cls(tuple((_member(text), float(weight)) for text, weight in table.items()))
 
     def __str__(self) -> str:
         return "(" + " + ".join(f"{prior!r} × {each.spec}" for each, prior in self.priors) + ")"
@@ -69,7 +62,21 @@ class UserClass:
                 raise Misfit(
                     f"has {each.title} in its class, which is no environment like this one"
                 )
+            if each.unsolved_because:
+                raise Misfit(f"has {each.title} in its class, which has too many beliefs")
             priors[each] = priors.get(each, 0) + prior
         if not isinstance(arena, FiniteEnvironment):
             raise Misfit("has a class of finite environments, and this is none")
         return arena.tables.hypotheses_of(priors)
+
+
+def _member(text: str) -> Definition:
+    """A path is an automaton's; a user's environment goes by its name in `environments/`."""
+    spec, environments = parse_spec(text), ENVIRONMENT_SHELF.names()
+    if spec.path:
+        return read_automaton(spec.path, spec.parameters)
+    if normal(spec.name) in environments:
+        return load_environment(spec)
+    known = {**FixedStrategy.by_name(), **environments}
+    strategy: FixedStrategy = define(spec, look_up(spec.name, known, "strategy or environment"))
+    return strategy

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from tourney.core.contracts import Agent
+from tourney.core.live_code import LiveCode
 from tourney.core.parameters import Definition
 from tourney.core.streams import Stream
 from tourney.core.user_code import UserCode
@@ -25,7 +26,12 @@ class Competitor(Definition):
 
     @property
     def runs_user_code(self) -> bool:
-        return any(isinstance(value, UserCode) for value in vars(self).values())
+        return any(isinstance(value, UserCode | LiveCode) for value in vars(self).values())
+
+    @property
+    def luck(self) -> str:
+        """What its matches' random streams are drawn from."""
+        return self.spec
 
     @property
     def caveat(self) -> str | None:

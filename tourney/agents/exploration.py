@@ -1,5 +1,6 @@
 """τ-greedy exploration that falls with age, and so needs no run length."""
 
+import math
 from typing import Any, NamedTuple
 
 from tourney.core.arrays import Ints, cell
@@ -9,18 +10,24 @@ from tourney.core.streams import Stream, uniform
 
 
 class Exploration(NamedTuple):
-    """Step t, from 1, is uniformly random with chance τ(t) = max(tau, explore / (explore + t))."""
+    """Step t, from 1, is uniformly random with chance τ(t) = max(tau, explore / (explore + t)).
+
+    With a `decay` β, exp(−β t) takes the place of that fraction.
+    """
 
     tau: float
     explore: float
+    decay: float
     struck: Ints  # (1,) the random steps so far
 
     @classmethod
-    def of(cls, tau: float, explore: float) -> "Exploration":
-        return cls(float(tau), float(explore), cell())
+    def of(cls, tau: float, explore: float, decay: float = 0) -> "Exploration":
+        return cls(float(tau), float(explore), float(decay), cell())
 
     @method
     def chance(self, steps_seen: int) -> float:
+        if self.decay:
+            return max(self.tau, math.exp(-self.decay * steps_seen))
         return max(self.tau, self.explore / (self.explore + steps_seen + 1))
 
     @method

@@ -1,6 +1,6 @@
 """MC-AIXI(FAC-CTW) (Veness et al. 2011): ρUCT over a factored context-tree model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from tourney.agents.competitor import Competitor
@@ -8,13 +8,15 @@ from tourney.agents.exploration import Exploration, explore_parameter, tau_param
 from tourney.agents.planning_agent import PlanningAgent
 from tourney.agents.searching import check_search_tree
 from tourney.core.discount import GEOMETRIC, Discount, effective_horizon
-from tourney.core.parameters import Real, Whole, parameter
+from tourney.core.parameters import Choice, Real, Whole, parameter
 from tourney.core.streams import Stream
 from tourney.games.briefing import Briefing
 from tourney.models.ctw import MAX_DEPTH
 from tourney.models.factored import FactoredCTW, bits_for, usual_depth
+from tourney.models.room import megabytes_parameter
 from tourney.planning.objectives import Sum
-from tourney.planning.pursuit import Pursuit
+from tourney.planning.pursuit import Planner, Pursuit
+from tourney.planning.real_time import RealTimeDP
 from tourney.planning.uct import RhoUCT
 
 
@@ -40,9 +42,20 @@ class MCAIXI(Competitor):
     ucb: float = parameter(0.5, Real(0, 100), "C, the weight of the search's exploration bonus")
     tau: float = tau_parameter(0.0)
     explore: float = explore_parameter(100.0)
+    planner: str | None = parameter(
+        None,
+        Choice(("uct", "dynamic")),
+        "by default uct; dynamic keeps a value for each context from step to step, and updates "
+        "those along its simulations, by default 1 of 2 steps",
+    )
+    megabytes: float | None = megabytes_parameter()
 
     def resolved(self, seat: Briefing) -> Self:
-        chosen = self.filled(
+        if self.planner == "dynamic":
+            chosen = self.filled(horizon=2, simulations=1)
+        else:
+            chosen = replace(self, planner=None)
+        chosen = chosen.filled(
             depth=usual_depth(seat.n_actions, seat.n_percepts),
             horizon=min(max(effective_horizon(seat.gamma, 0.45), 2), 8),
         )
@@ -51,9 +64,14 @@ class MCAIXI(Competitor):
         return chosen
 
     def build(self, seat: Briefing, stream: Stream) -> PlanningAgent:
-        model = FactoredCTW.empty(seat.n_actions, seat.n_percepts, self.depth, self.horizon)
+        shape = seat.n_actions, seat.n_percepts
+        model = FactoredCTW.empty(*shape, self.depth, self.horizon, megabytes=self.megabytes)
         rewards = Sum.of_rewards(Discount(GEOMETRIC, seat.gamma), self.horizon)
-        search = RhoUCT.empty(seat.n_actions, self.horizon, self.simulations, self.ucb)
+        search: Planner = (
+            RealTimeDP.empty(*shape, self.depth, self.simulations)
+            if self.planner == "dynamic"
+            else RhoUCT.empty(seat.n_actions, self.horizon, self.simulations, self.ucb)
+        )
         exploration = Exploration.of(self.tau, self.explore)
         return PlanningAgent.of(
             stream, model, Pursuit(rewards, search, self.horizon), 0, exploration
@@ -61,4 +79,5 @@ class MCAIXI(Competitor):
 
     def step_seconds(self, seat: Briefing) -> float:
         per_percept = 3e-8 + 8e-9 * bits_for(seat.n_percepts) * min(self.depth, 16)
-        return self.simulations * self.horizon * per_percept
+        width = seat.rewards.size if self.planner == "dynamic" else 1
+        return self.simulations * self.horizon * width * per_percept

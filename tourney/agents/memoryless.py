@@ -1,5 +1,6 @@
 """Fixed strategies that ignore the history, and so fit games of any size."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -67,13 +68,16 @@ class Always(FixedStrategy):
         return _memoryless(seat, np.eye(seat.n_actions)[self.position(seat)])
 
     def position(self, seat: Seat) -> int:
-        named = [at for at, name in enumerate(seat.actions) if normal(name) == normal(self.action)]
-        if len(named) > 1:
-            raise UnknownAction(f"finds {len(named)} actions {self.action!r}; give a position")
-        if named:
-            return named[0]
-        if self.action.isdecimal() and 1 <= int(self.action) <= seat.n_actions:
-            return int(self.action) - 1
-        raise UnknownAction(
-            f"finds no action {self.action!r}; {suggestion(self.action, seat.actions)}"
-        )
+        return position_of(self.action, seat.actions)
+
+
+def position_of(action: str, actions: Sequence[str]) -> int:
+    """By its name or, if none matches, by its position from 1."""
+    named = [at for at, name in enumerate(actions) if normal(name) == normal(action)]
+    if len(named) > 1:
+        raise UnknownAction(f"finds {len(named)} actions {action!r}; give a position")
+    if named:
+        return named[0]
+    if action.isdecimal() and len(action) < 9 and 1 <= int(action) <= len(actions):
+        return int(action) - 1
+    raise UnknownAction(f"finds no action {action!r}; {suggestion(action, actions)}")

@@ -12,11 +12,12 @@ from tourney.agents.competitor import Competitor
 from tourney.agents.exploration import Exploration, explore_parameter, tau_parameter
 from tourney.core.arrays import Floats, Ints, cell
 from tourney.core.contracts import Readings, Seat
-from tourney.core.errors import InputError
+from tourney.core.errors import InputError, Misfit
 from tourney.core.jit import method
 from tourney.core.parameters import CHANCE, Real, Whole, parameter
 from tourney.core.streams import Stream, below, best
 from tourney.games.automata import MAX_EXPORT, Automaton, greedy, remembering
+from tourney.games.briefing import Briefing
 
 MAX_TABLE = 2**25
 
@@ -61,6 +62,14 @@ class QLearner(NamedTuple):
         return Readings(explored=self.exploration.struck[0])
 
 
+class _Initial:
+    def read(self, text: str) -> float | str:
+        return "uniform" if text.lower() == "uniform" else CHANCE.read(text)
+
+    def __str__(self) -> str:
+        return f"{CHANCE} in scaled rewards, or uniform"
+
+
 @dataclass(frozen=True)
 class QLearning(Competitor):
     """Tabular Q-learning whose state is the last few actions and percepts.
@@ -72,18 +81,30 @@ class QLearning(Competitor):
     source = "Watkins 1989, Learning from delayed rewards"
     memory: int = parameter(1, Whole(0, 12), "the past steps in a state")
     alpha: float = parameter(0.05, Real(0, 1, exclusive=True), "the learning rate")
-    initial: float = parameter(1.0, CHANCE, "every Q at the start, in scaled rewards")
+    initial: float | str = parameter(
+        1.0, _Initial(), "every Q at the start, or each action's value against uniform play"
+    )
     tau: float = tau_parameter(0.01)
     explore: float = explore_parameter(500.0)
+    decay: float | None = parameter(
+        None, Real(0, 1, exclusive=True), "β, for the chance exp(−βt) in the place of c / (c + t)"
+    )
+
+    @property
+    def given(self) -> str | None:
+        return "the payoffs" if self.initial == "uniform" else None
 
     def resolved(self, seat: Seat) -> Self:
+        if self.initial == "uniform" and not seat.others:
+            raise Misfit("needs a stage game for initial=uniform")
         if self._states(seat) * seat.n_actions > MAX_TABLE:
             raise InputError(f"memory={self.memory} needs over {MAX_TABLE:,} values; lower it")
         return self
 
-    def build(self, seat: Seat, stream: Stream) -> QLearner:
-        q = np.full((self._states(seat), seat.n_actions), self.initial)
-        exploration = Exploration.of(self.tau, self.explore)
+    def build(self, seat: Briefing, stream: Stream) -> QLearner:
+        start = seat.rewards.mean(axis=1) if self.initial == "uniform" else self.initial
+        q = np.full((self._states(seat), seat.n_actions), start)
+        exploration = Exploration.of(self.tau, self.explore, self.decay or 0)
         return QLearner(
             stream, exploration, q, cell(), cell(), seat.n_percepts, self.alpha, seat.gamma
         )

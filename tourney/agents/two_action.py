@@ -18,14 +18,18 @@ from tourney.games.automata import Automaton
 Rules = dict[str, tuple[float, tuple[str, str, str, str]]]
 
 
+def require_two_actions(seat: Seat) -> None:
+    if not seat.others or {seat.n_actions, *seat.others} != {2}:
+        raise Misfit("needs a game in which every seat has two actions")
+
+
 class TwoActionStrategy(FixedStrategy):
     def rules(self) -> Rules:
         """The first state is the start."""
         raise NotImplementedError
 
     def automaton(self, seat: Seat) -> Automaton:
-        if not seat.others or {seat.n_actions, *seat.others} != {2}:
-            raise Misfit("needs a game in which every seat has two actions")
+        require_two_actions(seat)
         rules = self.rules()
         states = tuple(rules)
         policy = np.array([[chance, 1 - chance] for chance, _ in rules.values()], np.float64)

@@ -1,28 +1,23 @@
 """The commands that describe agents and games without playing."""
 
-from collections.abc import Mapping
+from typing import Any
 
 import click
 
-from tourney.cli.options import read_settings, settings_options
-from tourney.core.parameters import Definition
-from tourney.core.specs import look_up
+import tourney
+from tourney.cli.options import settings_options
 
 
 @click.command("best-response")
 @click.argument("spec")
-@click.option("--game", metavar="SPEC", required=True, help="A game's name, or a .toml file.")
+@click.option("--game", metavar="SPEC", required=True, help="A game's name or file.")
 @settings_options("gamma", "noise")
-def best_response(spec: str, game: str, **texts: str | None) -> None:
+def best_response(spec: str, game: str, **settings: Any) -> None:
     """Solve for the best reply to a fixed strategy."""
-    from tourney.agents.catalogue import load_entrant
-    from tourney.games.catalogue import load_game
-    from tourney.measure.best_response import best_responses
     from tourney.reporting.best_response import print_best_response
 
-    settings, entrant, stage = read_settings(texts, {}), load_entrant(spec), load_game(game)
-    for reply in best_responses(entrant, stage, settings.gamma, settings.noise):
-        print_best_response(reply, entrant.label, stage)
+    for reply in tourney.best_response(spec, game, **settings):
+        print_best_response(reply)
 
 
 @click.command("list")
@@ -31,16 +26,14 @@ def best_response(spec: str, game: str, **texts: str | None) -> None:
 )
 @click.argument("name", required=False)
 def list_(kind: str, name: str | None) -> None:
-    """List the built-ins or, with NAME, one's parameters, defaults and source."""
-    from tourney.agents.catalogue import AGENTS
-    from tourney.games.catalogue import ENVIRONMENTS, GAMES
-    from tourney.reporting.listing import print_definition, print_names, print_payoffs
+    """List the names or, with NAME, one's parameters, defaults and source."""
+    from tourney.games.catalogue import load_game
+    from tourney.reporting.listing import print_about, print_game, print_table
 
-    known: dict[str, Mapping[str, type[Definition]]]
-    known = {"agents": AGENTS, "games": GAMES, "environments": ENVIRONMENTS}
     if name is None:
-        print_names(known[kind])
+        print_table(tourney.catalogue(kind))
         return
-    print_definition(look_up(name, known[kind], kind.removesuffix("s")))
-    if kind == "games":
-        print_payoffs(look_up(name, GAMES, "game")().build())
+    game = load_game(name) if kind == "games" else None
+    print_about(*tourney.describe(kind, name))
+    if game:
+        print_game(game)

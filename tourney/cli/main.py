@@ -1,21 +1,24 @@
 """The `tourney` command, and how each kind of failure leaves it."""
 
 import io
+import os
 import signal
 import sys
+import warnings
 from typing import NoReturn
 
 import click
 
+from tourney.cli.authoring import check, new_agent
 from tourney.cli.explain import best_response, list_
 from tourney.cli.reproduce import reproduce
 from tourney.cli.run import run
 from tourney.cli.stored import export, report
-from tourney.core.errors import InputError
+from tourney.core.errors import InputError, Notice
 
 
 @click.group(
-    commands=[run, report, export, reproduce, best_response, list_],
+    commands=[run, report, export, reproduce, best_response, list_, new_agent, check],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="tourney")
@@ -32,7 +35,9 @@ def main() -> NoReturn:
     # A batch system's request to stop must reach the workers too, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        sys.exit(tourney(prog_name="tourney", standalone_mode=False))
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            sys.exit(tourney(prog_name="tourney", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as request:
         request.show()
         sys.exit(2)
@@ -43,7 +48,14 @@ def main() -> NoReturn:
     except OSError as error:
         _leave(f"error: {error}", 1)
     except click.Abort:
-        _leave("interrupted; finished matches are saved, and the same command resumes", 130)
+        click.echo(
+            "interrupted; finished matches are saved, and the same command resumes", err=True
+        )
+        os._exit(130)  # without waiting for a thread that is still in compiled code
+
+
+def _show_warning(message: object, category: type[Warning], *_: object, **__: object) -> None:
+    click.echo(f"{'note' if category is Notice else category.__name__}: {message}", err=True)
 
 
 def _leave(message: str, status: int) -> NoReturn:

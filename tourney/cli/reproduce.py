@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+import tourney
+
 
 @click.command()
 @click.argument("names", metavar="[NAME]...", nargs=-1)
@@ -16,22 +18,15 @@ import click
 )
 def reproduce(names: tuple[str, ...], out: Path) -> int:
     """Check the papers' claims, or the named ones, against what tourney computes."""
-    from tourney.claims.catalogue import claims_named
-    from tourney.claims.claim import run_check
-    from tourney.cli.progress import watching
-    from tourney.core.files import make_folder
     from tourney.core.jit import on_compile
-    from tourney.reporting.claims import print_checked, write_claims
+    from tourney.reporting.claims import print_checked
+    from tourney.reporting.progress import watching
 
-    claims, results = claims_named(names), []
-    make_folder(out)
     with watching(quiet=False) as watcher, on_compile(watcher.compiling):
-        for claim in claims:
-            results.append(run_check(claim))
-            print_checked(results[-1])
-    failed = [checked.claim.name for checked in results if not checked.passed]
-    click.echo(f"{len(results) - len(failed)} of {len(results)} claims reproduce.")
-    if failed:
-        click.echo(f"Failing: {', '.join(failed)}")
-    click.echo(f"Report: {write_claims(results, out)}")
-    return 1 if failed else 0
+        findings = tourney.reproduce(names, out, print_checked)
+    passed = findings.groupby("claim", sort=False)["passed"].all()
+    click.echo(f"{passed.sum()} of {len(passed)} claims reproduce.")
+    if not passed.all():
+        click.echo(f"Failing: {', '.join(passed.index[~passed])}")
+    click.echo(f"Report: {out / 'claims.html'}")
+    return 0 if passed.all() else 1

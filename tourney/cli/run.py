@@ -1,22 +1,23 @@
 """`tourney run`."""
 
-import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from tourney.cli.options import Command, read_settings, settings_options, spec_option
-from tourney.core.parameters import spell_value
-from tourney.runs.settings import DEFAULT_AGENTS, DEFAULT_GAMES, DEFAULT_SOLO_AGENTS
+import tourney
+from tourney.cli.options import settings_options, spec_option, stacked
+from tourney.runs import settings
 
-_AGENT = "An entrant: NAME, NAME:key=value,… or a .py file."
-_COMMON = (
-    settings_options("steps", "seeds", "seed", "gamma", "epsilon"),
+_AGENT = "An entrant: NAME, NAME:key=value,…, a .py or .toml file, or axelrod:NAME."
+_PLAYING = settings_options("steps", "seeds", "seed", "gamma", "epsilon")
+_RUNNING = stacked(
     click.option(
         "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Workers.  [default: all cores]"
     ),
+    click.option("--cluster", metavar="ADDRESS", help="Play on this Dask scheduler's workers."),
+    settings_options("timeout", "memory"),
     click.option(
         "--out",
         type=click.Path(file_okay=False, path_type=Path),
@@ -29,76 +30,63 @@ _COMMON = (
 )
 
 
-def _common_options(command: Command) -> Command:
-    for option in reversed(_COMMON):
-        command = option(command)
-    return command
+class _KindOrFile(click.Group):
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0].lower().endswith(".toml"):
+            args = ["STUDY.toml", *args]
+        return super().resolve_command(ctx, args)
 
 
-@click.group()
+@click.group(cls=_KindOrFile)
 def run() -> None:
-    """Play a tournament."""
+    """Play a tournament, or a study."""
 
 
 @run.command("round-robin")
-@spec_option("agent", DEFAULT_AGENTS, _AGENT)
-@spec_option("game", DEFAULT_GAMES, "A game: NAME, NAME:key=value,… or a .toml file.")
-@settings_options("noise", "budget")
-@_common_options
+@spec_option("agent", settings.DEFAULT_AGENTS, _AGENT)
+@spec_option(
+    "game", settings.DEFAULT_GAMES, "A game: NAME, NAME:key=value,…, or a .toml or .nfg file."
+)
+@settings_options(*settings.GAME_SETTINGS)
+@click.option("--self-play", is_flag=True, help="Each agent meets only itself.")
+@_PLAYING
+@_RUNNING
 def round_robin(agent: Sequence[str], game: Sequence[str], **options: Any) -> int:
     """Play every agent against every agent, itself included, in every game."""
-    from tourney.runs.round_robin import plan_round_robin
-
-    return _run(plan_round_robin, {"agent": agent, "game": game}, **options)
+    return _play(tourney.round_robin, agent, game, **options)
 
 
 @run.command()
-@spec_option("agent", DEFAULT_SOLO_AGENTS, _AGENT)
-@spec_option("env", (), "An environment: NAME or NAME:key=value,…; by default the papers' own.")
-@settings_options("history", "history_steps")
-@_common_options
+@spec_option("agent", settings.DEFAULT_SOLO_AGENTS, _AGENT)
+@spec_option(
+    "env", (), "An environment: NAME, NAME:key=value,…, or a file; by default the papers' own."
+)
+@settings_options(*settings.SOLO_SETTINGS)
+@_PLAYING
+@_RUNNING
 def environments(agent: Sequence[str], env: Sequence[str], **options: Any) -> int:
     """Play every agent by itself in every environment, against the true optimum."""
-    from tourney.runs.solo import PAPERS, plan_environments
-
-    return _run(plan_environments, {"agent": agent, "env": env or PAPERS}, **options)
+    return _play(tourney.environments, agent, *[env] * bool(env), **options)
 
 
-def _run(
-    make_plan: Callable[..., Any],
-    specs: dict[str, Sequence[str]],
-    jobs: int | None,
-    out: Path | None,
-    quick: bool,
-    no_report: bool,
-    quiet: bool,
-    **texts: str | None,
-) -> int:
-    from tourney.cli.progress import watching
-    from tourney.runs.conduct import conduct, default_folder, usable_cores
+@run.command("STUDY.toml", options_metavar="[OPTIONS]")
+@click.argument("path", metavar="")
+@_RUNNING
+def study(path: str, **options: Any) -> int:
+    """Play the study in a file: agents, games, environments and sweeps."""
+    return _play(tourney.study, path, **options)
 
-    settings = read_settings(texts, {"seeds": "1"} if quick else {})
-    plan = make_plan(*specs.values(), settings, quick)
-    folder = out or default_folder(plan)
-    # Spelt out in full, so that it still repeats the run when defaults have changed.
-    given = [(name, spec) for name, own in specs.items() for spec in own]
-    given += [
-        (k, spell_value(v)) for k, v in vars(settings).items() if k in texts and v is not None
-    ]
-    words = [word for name, value in given for word in (f"--{name.replace('_', '-')}", value)]
-    command = shlex.join(["tourney", "run", plan.kind, *words, *["--quick"] * quick])
-    with watching(quiet) as watcher:
-        number = conduct(plan, folder, jobs or usable_cores(), watcher, command)
 
-    from tourney.reporting.standings import print_standings
-    from tourney.runs.results import load_results
+def _play(play: Any, *what: Any, no_report: bool, quiet: bool, **options: Any) -> int:
+    played = play(*what, progress=not quiet, **options)
 
-    results = load_results(folder, number)
-    print_standings(results)
-    earlier = f" (run {number}; export and report show earlier ones with --run)"
-    click.echo(f"\nResults: {folder}{earlier if number > 1 else ''}")
+    from tourney.reporting.standings import print_standings, write_tracebacks
+
+    print_standings(played.stored)
+    earlier = f" (run {played.number}; export and report show earlier ones with --run)"
+    click.echo(f"\nResults: {played.folder}{earlier if played.number > 1 else ''}")
+    if path := write_tracebacks(played.stored):
+        click.echo(f"Tracebacks: {played.folder / path.name}")
     if not no_report:
-        from tourney.reporting.report import write_report
-
-        click.echo(f"Report: {write_report(results)}")
-    return 1 if results.count("failed") else 0
+        click.echo(f"Report: {played.report()}")
+    return 1 if played.failed else 0

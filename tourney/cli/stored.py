@@ -1,13 +1,12 @@
 """The commands that read stored results."""
 
-import sys
 from pathlib import Path
 
 import click
 
-from tourney.core.errors import InputError
-from tourney.core.specs import look_up
+import tourney
 
+_TABLES = ("matches", "curves", "standings", "equilibria")
 _FORMATS = ("csv", "json", "parquet")
 
 _folder = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
@@ -31,21 +30,12 @@ _run = click.option(
 @_run
 def report(folder: Path, figures_for: tuple[str, ...], run: int | None) -> None:
     """Write DIR/report.html, figures and tables from stored results."""
-    from tourney.reporting.report import write_report
-    from tourney.runs.results import load_results
-
-    results = load_results(folder, run)
-    labels = {agent["label"]: [agent["label"]] for agent in results.description["agents"]}
-    known = {**labels, "all": labels.get("all", list(labels))}
-    chosen = [
-        label for name in figures_for for label in known.get(name) or look_up(name, known, "label")
-    ]
-    click.echo(f"Report: {write_report(results, chosen)}")
+    click.echo(f"Report: {tourney.load(folder, run).report(figures_for)}")
 
 
 @click.command()
 @_folder
-@click.argument("table", type=click.Choice(["matches", "curves"], case_sensitive=False))
+@click.argument("table", type=click.Choice(_TABLES, case_sensitive=False))
 @click.option(
     "--format",
     "file_format",
@@ -60,19 +50,10 @@ def export(
     folder: Path, table: str, file_format: str | None, out: Path | None, run: int | None
 ) -> None:
     """Write out a table of stored results."""
-    from tourney.reporting.export import check_target, write_table
-    from tourney.runs.results import load_results
+    from tourney.reporting.export import format_for
 
-    file_format = file_format or (out.suffix.lower().lstrip(".") if out else "") or "csv"
-    if file_format not in _FORMATS:
-        raise InputError(f"cannot write a .{file_format} file; name the format with --format")
-    check_target(out, file_format)
-    results = load_results(folder, run)
-    if missing := results.count("missing"):
-        click.echo(f"The run is unfinished. Matches missing: {missing:,}.", err=True)
-    frame = results.matches if table == "matches" else results.curves
-    if out:
-        with out.open("wb") as stream:
-            write_table(frame, file_format, stream)
-    else:
-        write_table(frame, file_format, sys.stdout.buffer)
+    file_format = format_for(out, file_format)
+    stored = tourney.load(folder, run)
+    if stored.missing:
+        click.echo(f"The run is unfinished. Matches missing: {stored.missing:,}.", err=True)
+    stored.export(table, out, file_format)

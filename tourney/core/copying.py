@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from tourney.core.errors import CannotCopy, describe_failure
+from tourney.core.pulse import agents_running
 from tourney.core.streams import Stream
 
 State = TypeVar("State")
@@ -58,7 +59,8 @@ def copier(original: State) -> Callable[[Stream], State]:
 @contextmanager
 def _copying() -> Iterator[None]:
     try:
-        yield
+        with agents_running():
+            yield
     except Exception as error:  # an object's own hooks can raise anything
         raise CannotCopy(f"it cannot be copied: {describe_failure(error)}") from None
 

@@ -1,9 +1,11 @@
 """Errors whose message is meant for the user as it stands."""
 
+import contextlib
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
+
+_LONGEST, _MOST_FRAMES = 500, 60
 
 
 class InputError(ValueError):
@@ -16,6 +18,18 @@ class Misfit(InputError):
 
 class UnknownAction(Misfit):
     """A spec names an action that a seat lacks: a typo, unless another seat or game has it."""
+
+
+class Notice(UserWarning):
+    """Something that the user should know, though it stops nothing."""
+
+
+class Died(Exception):
+    """A worker process ended before it had answered."""
+
+    def __init__(self, reason: str, stack: str | None) -> None:
+        super().__init__(reason, stack)
+        self.reason, self.stack = reason, stack
 
 
 class CannotCopy(Exception):
@@ -33,7 +47,7 @@ class AgentError(Exception):
         return f"seat {self.seat}: {self.reason}"
 
 
-@contextmanager
+@contextlib.contextmanager
 def concerning(subject: object) -> Iterator[None]:
     """Begin the message of any InputError in the block with `subject`."""
     try:
@@ -44,9 +58,27 @@ def concerning(subject: object) -> Iterator[None]:
 
 def describe_failure(error: BaseException) -> str:
     """Any exception in one line, with the last place outside this package that it came through."""
-    text = " ".join(f"{type(error).__name__}: {error}".split())
-    package = Path(__file__).parent.parent
+    text = " ".join(f"{type(error).__name__}: {error}".split())[:_LONGEST].removesuffix(":")
+    if isinstance(error, MemoryError):
+        text = f"it ran out of memory; see --memory. {text}"
+    if isinstance(error, SyntaxError):  # its message names the place
+        return text
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        if package not in Path(frame.filename).parents:
+        if not is_ours(frame.filename):
             return f"{text} ({Path(frame.filename).name}, line {frame.lineno})"
     return text
+
+
+def traceback_of(error: BaseException) -> str:
+    """For an agent's author: without this package's own frames, unless there are no others."""
+    whole = traceback.TracebackException.from_exception(error, limit=-_MOST_FRAMES)
+    whole.stack[:] = [f for f in whole.stack if not is_ours(f.filename)] or whole.stack
+    return "".join(whole.format()).rstrip()[-20 * _LONGEST :]
+
+
+def is_ours(filename: str) -> bool:
+    """Whether a frame belongs to the machinery around a user's code."""
+    return (
+        filename in ("<string>", contextlib.__file__)
+        or Path(__file__).parent.parent in Path(filename).parents
+    )

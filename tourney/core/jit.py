@@ -5,7 +5,8 @@ compiled callers and stay ordinary Python for anyone else. An `entry` is where P
 compiled code; only entries are cached on disk.
 
 Compiled code cannot allocate, which frees it from reference counting, and it checks no bounds
-unless NUMBA_BOUNDSCHECK=1.
+unless it is a user's or NUMBA_BOUNDSCHECK=1. It lets go of the interpreter's lock, so that a
+worker's other threads can notice a hang or a parent's death.
 """
 
 import functools
@@ -20,6 +21,7 @@ import numba
 from numba.core import event
 from numba.extending import register_jitable
 
+from tourney.core.live_code import REDECORATE
 from tourney.core.native import declare_method
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -30,11 +32,15 @@ _INLINED = {**_OPTIONS, "forceinline": True}
 
 def kernel(function: Function) -> Function:
     """Let compiled code call `function`."""
-    return cast(Function, register_jitable(**_INLINED)(function))
+    if not hasattr(function, REDECORATE):
+        setattr(function, REDECORATE, kernel)
+    checks = {} if function.__module__.startswith("tourney.") else {"boundscheck": True}
+    return cast(Function, register_jitable(**_INLINED, **checks)(function))
 
 
 def method(function: Function) -> Function:
     """Let compiled code call this method. The tuple's class picks the code, at compile time."""
+    setattr(function, REDECORATE, method)
     declare_method(kernel(function))
     return function
 
@@ -56,7 +62,7 @@ def dispatcher(function: Any, variant: str = "", cache: bool = True, **options: 
     digest = hashlib.sha256(_kernel_sources() + variant.encode()).hexdigest()[:16]
     copy = types.FunctionType(function.__code__, function.__globals__, function.__name__)
     copy.__qualname__ = f"{function.__name__}_{digest}"
-    compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS, **options)(copy)
+    compiled = numba.njit(no_cfunc_wrapper=True, nogil=True, **_OPTIONS, **options)(copy)
     if cache:
         with suppress(RuntimeError):  # nowhere to write: every process compiles for itself
             compiled.enable_caching()
@@ -84,6 +90,6 @@ def _kernel_sources() -> bytes:
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     for path in sorted(Path(__file__).parent.parent.rglob("*.py")):
         source = path.read_bytes()
-        if path.parent.name == "core" or b"core.jit" in source:
+        if path.stem in ("native", "contracts") or b"core.jit" in source:
             digest.update(source)
     return digest.digest()

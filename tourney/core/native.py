@@ -64,6 +64,10 @@ def is_method(function: Any) -> bool:
     return callable(function) and function in _methods
 
 
+def is_compiled(agent: object) -> bool:
+    return is_method(getattr(type(agent), "act", None))
+
+
 @infer_getattr
 class _Methods(templates.AttributeTemplate):  # type: ignore[misc]
     key = types.BaseNamedTuple
@@ -110,8 +114,17 @@ def call(context: Any, builder: Any, kinds: Any, address: Any, arguments: Any) -
     return result
 
 
-def _call_object(context: Any, builder: Any, kinds: Any, address: Any, arguments: Any) -> Any:
+def _call_object(
+    context: Any, builder: Any, kinds: Any, address: Any, arguments: Any, wants_number: bool
+) -> Any:
     python = context.get_python_api(builder)
+    lock = python.gil_ensure()
+
+    def leave_if(has_raised: Any) -> None:
+        with cgutils.if_unlikely(builder, has_raised):
+            python.gil_release(lock)
+            context.call_conv.return_exc(builder)
+
     boxed = [
         python.float_from_double(value)
         if kind == types.float64
@@ -121,25 +134,22 @@ def _call_object(context: Any, builder: Any, kinds: Any, address: Any, arguments
     result = python.call_function_objargs(builder.inttoptr(address, python.pyobj), boxed)
     for value in boxed:
         python.decref(value)
-    with cgutils.if_unlikely(builder, cgutils.is_null(builder, result)):
-        context.call_conv.return_exc(builder)
-    return python, result
+    leave_if(cgutils.is_null(builder, result))
+    number = python.number_as_ssize_t(result) if wants_number else address
+    python.decref(result)
+    if wants_number:
+        leave_if(python.c_api_error())
+    python.gil_release(lock)
+    return number
 
 
 @_intrinsic
 def tell_python(context: Any, builder: Any, kinds: Any, address: Any, arguments: Any) -> Any:
-    """tell_python(id(callable), arguments): call it and drop what it returns. Needs the GIL."""
-    python, result = _call_object(context, builder, kinds, address, arguments)
-    python.decref(result)
-    return address
+    """tell_python(id(callable), arguments): call it and drop what it returns."""
+    return _call_object(context, builder, kinds, address, arguments, wants_number=False)
 
 
 @_intrinsic
 def ask_python(context: Any, builder: Any, kinds: Any, address: Any, arguments: Any) -> Any:
-    """ask_python(id(callable), arguments): the whole number that it returns. Needs the GIL."""
-    python, result = _call_object(context, builder, kinds, address, arguments)
-    number = python.number_as_ssize_t(result)
-    python.decref(result)
-    with cgutils.if_unlikely(builder, python.c_api_error()):
-        context.call_conv.return_exc(builder)
-    return number
+    """ask_python(id(callable), arguments): the whole number that it returns."""
+    return _call_object(context, builder, kinds, address, arguments, wants_number=True)

@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, Self, TypeVar
 
@@ -92,7 +91,7 @@ def read(domain: Domain, name: str, text: str) -> Any:
     except InputError:  # about a file that the text names
         raise
     except ValueError:
-        raise InputError(f"{name} must be {domain}, not {text!r}") from None
+        raise InputError(f"{name} must be {domain}, not {text!r:.60}") from None
 
 
 def parameter(default: Any, domain: Domain, meaning: str) -> Any:
@@ -146,10 +145,9 @@ class Definition:
 Defined = TypeVar("Defined", bound=Definition)
 
 
-def define(spec: Spec, known: Mapping[str, type[Defined]], noun: str) -> Defined:
-    definition = look_up(spec.name, known, noun)
+def define(spec: Spec, definition: type[Defined]) -> Defined:
     with concerning(definition.name):
-        return definition.from_arguments(spec.arguments)
+        return definition.from_arguments(spec.parameters)
 
 
 def spell(name: str, values: dict[str, Any]) -> str:

@@ -2,36 +2,53 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from tourney.core.errors import InputError
 
 Value = TypeVar("Value")
 
-_FILE = re.compile(r"(.*?\.(?:py|toml))\s*(?::(.*))?", re.IGNORECASE)
+_FILE = re.compile(r"(.*?\.(?:py|toml|nfg))\s*(?::(.*))?", re.IGNORECASE)
+_AXELROD = re.compile(r"(axelrod\s*:.*?)\s*(?:[:,](\s*[\w-]+\s*=.*))?", re.IGNORECASE)
 _COMMA_BEFORE_KEY = re.compile(r",(?=\s*[\w-]+\s*=)")  # any other comma is part of a value
 _LONGEST = 1000
-_ENDINGS = {"agent": ".py", "game": ".toml"}
 
 
 class Spec(NamedTuple):
+    text: str  # as it was typed, which is what tables call it unless it has a label
     name: str
     arguments: dict[str, str]
+    target: Any = None  # an object from Python, which then takes the place of a name
 
     @property
     def path(self) -> Path | None:
-        return Path(self.name) if _FILE.fullmatch(self.name) else None
+        return Path(self.name) if self.target is None and _FILE.fullmatch(self.name) else None
+
+    @property
+    def label(self) -> str:
+        return self.arguments.get("label", self.text)
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        return {key: value for key, value in self.arguments.items() if key != "label"}
 
 
-def parse_spec(text: str) -> Spec:
+def parse_spec(text: str | Spec) -> Spec:
+    if isinstance(text, Spec):
+        return text
     text = text.strip()
     if len(text) > _LONGEST or not text.isprintable():
         raise InputError(f"a spec is up to {_LONGEST} printable characters, unlike {text[:60]!r}")
     name, _, rest = text.partition(":")
+    if bridged := _AXELROD.fullmatch(text):
+        name, rest = bridged[1], bridged[2] or ""
     # A path may hold a colon itself, but "aiqi:label=a.py" is no path.
-    if (file := _FILE.fullmatch(text)) and not re.match(r"\s*[\w-]+\s*=", file[1][len(name) + 1 :]):
+    elif (file := _FILE.fullmatch(text)) and not re.match(
+        r"\s*[\w-]+\s*=", file[1][len(name) + 1 :]
+    ):
         name, rest = file[1], file[2] or ""
     arguments: dict[str, str] = {}
     for item in filter(None, _COMMA_BEFORE_KEY.split(rest.strip(", "))):
@@ -41,12 +58,20 @@ def parse_spec(text: str) -> Spec:
         if normal(key) in arguments:
             raise InputError(f"{text}: {key} is given twice")
         arguments[normal(key)] = value
-    return Spec(name.strip(), arguments)
+    return Spec(text, name.strip(), arguments)
 
 
 def normal(name: str) -> str:
-    """Names ignore letter case, and `_` against `-`."""
-    return name.strip().casefold().replace("_", "-")
+    """Names ignore letter case, `_` against `-`, and the two ways of encoding an accent."""
+    return unicodedata.normalize("NFC", name.strip().casefold().replace("_", "-"))
+
+
+def printable(value: Any, what: str) -> str:
+    """A name from a user's file, on one line."""
+    name = " ".join(value.split()) if isinstance(value, str) else ""
+    if not name or not name.isprintable():
+        raise InputError(f"{what} must be printable text in quotes, not {value!r:.40}")
+    return name
 
 
 def look_up(name: str, known: Mapping[str, Value], noun: str) -> Value:
@@ -54,14 +79,12 @@ def look_up(name: str, known: Mapping[str, Value], noun: str) -> Value:
     for candidate, value in known.items():
         if normal(candidate) == normal(name):
             return value
-    hint = suggestion(name, known)
-    if noun in _ENDINGS and set(name) & set("./\\"):
-        hint = f"a file's name must end in {_ENDINGS[noun]}"
-    raise InputError(f"unknown {noun} {name!r}; {hint}")
+    raise InputError(f"unknown {noun} {name[:100]!r}; {suggestion(name, known)}")
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    names = list(known)
+    names = {normal(each): each for each in known}
     if near := difflib.get_close_matches(normal(name), names):
-        return f"did you mean {' or '.join(near)}?"
-    return f"choose from {', '.join(names)}" if names else "it takes none"
+        return f"did you mean {' or '.join(map(names.__getitem__, near))}?"
+    listed = [*names.values()][:40] + ["…"] * (len(names) > 40)
+    return f"choose from {', '.join(listed)}" if names else "it takes none"

@@ -4,6 +4,7 @@ A value computed on that machine conditions on the history alone, and never peek
 """
 
 import functools
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -13,13 +14,17 @@ import numpy as np
 from tourney.core.errors import InputError
 from tourney.games.machine import NO_PERCEPT, Machine
 
-Percept = tuple[int, float]  # observation and reward
-Branch = tuple[float, int, float, Any]  # chance, observation, reward, next state
+Percept = tuple[Any, float]  # observation and reward
+Branch = tuple[float, Any, float, Any]  # chance, observation, reward, next state
 Belief = dict[Hashable, float]
 
-MAX_BELIEFS = 500_000
+MAX_MACHINE = 5_000_000  # states × actions × the most branches that any of them has
 # Beliefs this close are one. That moves a value by at most 10⁻¹² / (1 − γ) for each hidden state.
 _DECIMALS = 12
+
+
+class TooManyBeliefs(Exception):
+    pass
 
 
 class Unfolded(NamedTuple):
@@ -37,6 +42,8 @@ class Unfolded(NamedTuple):
 
     def machine(self, numbers: Mapping[Percept, int], lowest: float, spread: float) -> Machine:
         width = max(len(branches) for row in self.rows for branches in row) or 1
+        if len(self.rows) * len(self.rows[0]) * width > MAX_MACHINE:
+            raise InputError(f"states × actions × branches is over {MAX_MACHINE:,}; use fewer")
         blank = 0, NO_PERCEPT, 0, lowest
         table = np.array(
             [
@@ -54,7 +61,13 @@ class Unfolded(NamedTuple):
         return Machine.of(chance, percept, successor, scaled, afterlife=-lowest / spread)
 
 
-def unfold(start: Belief, step: Callable[[Any, int], Iterable[Branch]], n_actions: int) -> Unfolded:
+def unfold(
+    start: Belief,
+    step: Callable[[Any, int], Iterable[Branch]],
+    n_actions: int,
+    effort: float = math.inf,
+) -> Unfolded:
+    """Raises `TooManyBeliefs` once it has followed more than `effort` branches."""
     branches_of = functools.cache(lambda state, action: [*step(state, action)])
     beliefs: list[Belief] = []
     numbers: dict[Hashable, int] = {}
@@ -62,13 +75,15 @@ def unfold(start: Belief, step: Callable[[Any, int], Iterable[Branch]], n_action
     def number(weights: Belief, total: float) -> int:
         key = frozenset((state, round(w / total, _DECIMALS)) for state, w in weights.items())
         if key not in numbers:
-            if len(beliefs) == MAX_BELIEFS:
-                raise InputError(f"its histories lead to over {MAX_BELIEFS:,} different beliefs")
             numbers[key] = len(beliefs)
             beliefs.append({state: weight / total for state, weight in weights.items()})
         return numbers[key]
 
     def branches(belief: Belief, action: int) -> list[tuple[float, Percept, int]]:
+        nonlocal effort
+        effort -= sum(len(branches_of(state, action)) + 1 for state in belief)
+        if effort < 0:
+            raise TooManyBeliefs
         joint: dict[Percept, Belief] = defaultdict(lambda: defaultdict(float))
         for state, weight in belief.items():
             for chance, observation, reward, following in branches_of(state, action):

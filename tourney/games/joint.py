@@ -5,7 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from tourney.core.arrays import Floats, Ints
+from tourney.core.errors import InputError
 from tourney.games.automata import Automaton
+from tourney.games.beliefs import MAX_MACHINE
 from tourney.games.machine import Machine
 from tourney.games.noise import noise_shares
 from tourney.games.stage import StageGame
@@ -36,6 +38,8 @@ class JointAutomaton:
                     states.append(following)
                 row.append(numbers[following])
             rows.append(row)
+            if len(states) * len(row) > MAX_MACHINE:
+                raise InputError(f"its automata's joint states × outcomes pass {MAX_MACHINE:,}")
         self._states = np.array(states)
         self.start, self.successor = 0, np.array(rows, np.int64)  # (joint states, outcomes)
 

@@ -2,17 +2,20 @@
 
 import hashlib
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from tourney.core.arrays import Floats, Ints
+from tourney.core.errors import InputError
 from tourney.core.jit import method
+from tourney.core.specs import printable
 from tourney.games.briefing import Briefing
 
-MAX_SEATS = 8
+MAX_SEATS = 16
 MAX_ACTIONS = 256
 MAX_JOINT_ACTIONS = 65_536
 MAX_PAYOFF = 1e100
@@ -37,6 +40,7 @@ class StageGame:
     name: str
     actions: tuple[tuple[str, ...], ...]  # each seat's
     payoffs: Floats  # (first seat's action, …, last seat's action, seat), in the game's own units
+    competitive_and_collusive: tuple[float, float] | None = None  # profits, in a market
 
     @property
     def n_seats(self) -> int:
@@ -125,3 +129,33 @@ class StageGame:
     @cached_property
     def _briefings(self) -> dict[tuple[int, float], Briefing]:
         return {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without its cached tables, which a worker can make faster than it can be sent them."""
+        return StageGame, (self.name, self.actions, self.payoffs, self.competitive_and_collusive)
+
+
+def check_shape(shape: Sequence[int]) -> None:
+    if not 2 <= len(shape) <= MAX_SEATS:
+        raise InputError(f"a game has 2 to {MAX_SEATS} seats, but this one has {len(shape)}")
+    for seat, count in enumerate(shape):
+        if not 1 <= count <= MAX_ACTIONS:
+            raise InputError(f"a seat has 1 to {MAX_ACTIONS} actions; seat {seat} has {count}")
+    if (joint := math.prod(shape)) > MAX_JOINT_ACTIONS:
+        raise InputError(
+            f"{joint:,} joint actions are over the limit of {MAX_JOINT_ACTIONS:,}; "
+            "use fewer actions or seats"
+        )
+
+
+def action_names(seats: Any) -> tuple[tuple[str, ...], ...]:
+    """From a user's list for each seat."""
+    if not isinstance(seats, list) or not all(isinstance(names, list) for names in seats):
+        raise InputError('actions must hold a list for each seat, as in [["a", "b"], ["a", "b"]]')
+    check_shape([*map(len, seats)])
+    return tuple(tuple(printable(name, "an action") for name in names) for names in seats)
+
+
+def numbered(shape: Sequence[int]) -> tuple[tuple[str, ...], ...]:
+    """Names for actions that have none: their positions from 1."""
+    return tuple(tuple(map(str, range(1, count + 1))) for count in shape)

@@ -17,6 +17,8 @@ from tourney.planning.dynamic import optimal_values
 
 @dataclass(frozen=True, eq=False)
 class BestResponse:
+    against: str
+    game: StageGame
     seat: int
     states: list[str]  # the strategy's, from its start
     q: Floats  # (states, actions) Q*, scaled to [0, 1]
@@ -36,7 +38,7 @@ def best_responses(
     replies, misfit = [], None
     for seat in range(1 if game.is_symmetric else game.n_seats):
         try:
-            replies.append(_reply(strategy, game, seat, gamma, noise))
+            replies.append(_reply(entrant.label, strategy, game, seat, gamma, noise))
         except Misfit as error:
             misfit = error
     if not replies:
@@ -45,7 +47,7 @@ def best_responses(
 
 
 def _reply(
-    strategy: FixedStrategy, game: StageGame, seat: int, gamma: float, noise: float
+    label: str, strategy: FixedStrategy, game: StageGame, seat: int, gamma: float, noise: float
 ) -> BestResponse:
     others = [other for other in range(game.n_seats) if other != seat]
     automata = {other: strategy.automaton(game.seat(other, gamma)) for other in others}
@@ -57,4 +59,4 @@ def _reply(
     names = [[automata[other].states[at] for at in joint.states_of(other)] for other in others]
     states = [", ".join(state) for state in zip(*names, strict=True)]
     payoffs = game.lowest[seat] + game.spread[seat] * settled(np.array([v[0], reward]))
-    return BestResponse(seat, states, q, is_best, float(v[0]), *payoffs.tolist())
+    return BestResponse(label, game, seat, states, q, is_best, float(v[0]), *payoffs.tolist())

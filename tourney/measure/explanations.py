@@ -6,8 +6,8 @@ import numpy as np
 
 from tourney.core.arrays import Records
 from tourney.core.contracts import Agent
+from tourney.core.native import is_compiled
 from tourney.measure.windows import Windows
-from tourney.play.binding import is_compiled
 
 
 def explains_itself(agent: Agent) -> bool:

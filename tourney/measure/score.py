@@ -63,6 +63,7 @@ class Played(NamedTuple):
 class Failed(NamedTuple):
     reason: str
     seat: int | None = None  # of the agent at fault, if that is known
+    traceback: str | None = None
 
 
 def settled(values: Floats) -> Floats:

@@ -81,7 +81,10 @@ def environment_yardstick(environment: Environment, gamma: float) -> Yardstick:
     else:
         assert isinstance(environment, FiniteEnvironment)
         machine = environment.tables.truth
-        figures, best = _solve(machine, gamma, None)
+        if environment.unsolved_because:
+            figures, best = np.full((*machine.survival.shape, 3), np.nan), None
+        else:
+            figures, best = _solve(machine, gamma, None)
         successor = np.broadcast_to(machine.successor.ravel(), (len(figures), machine.chance.size))
     return Yardstick(0, gamma, environment.payoffs, successor, figures, False, best)
 

@@ -42,30 +42,37 @@ class ContextTrees(NamedTuple):
     chances: Floats  # (path, 2) of a 1 at each branch of the last path: if it stops, if it splits
     used: Ints  # (4,) nodes, tails, journal entries, and where the last path starts among those
     room: int  # the most bits between one commit and the next
+    most_leaves: int
+    is_capped: int  # then a new context shares the leaf to which its branches' bits lead
 
     @classmethod
-    def empty(cls, depths: list[int], room: int) -> "ContextTrees":
+    def empty(cls, depths: list[int], room: int, most_bytes: int = 2**62) -> "ContextTrees":
         trees, longest = len(depths), max(depths, default=0) + 1
-        nodes = np.zeros(trees, _NODE)
+        nodes, words = np.zeros(trees, _NODE), longest // 64 + 1
         nodes["depth"] = depths
         nodes["children"][:, 0] = np.arange(trees)
         return cls(
             nodes,
-            np.zeros((trees, longest // 64 + 1), np.uint64),
+            np.zeros((trees, words), np.uint64),
             np.array(depths, np.int64),
             np.zeros(room * longest, _NODE),
             np.zeros(room * longest, np.uint64),
             np.zeros((longest, 2)),
             np.array([trees, trees, 0, 0], np.int64),
             room,
+            max(most_bytes // (2 * _NODE.itemsize + 8 * words), 2 * (trees + room)),
+            0,
         ).grown()
 
     @method
     def is_full(self) -> bool:
-        return bool(self.used[_TAILS] + self.room > len(self.tails))
+        return bool(not self.is_capped and self.used[_TAILS] + self.room > len(self.tails))
 
     def grown(self) -> "ContextTrees":
-        leaves = 2 * (int(self.used[_TAILS]) + self.room)
+        needed = int(self.used[_TAILS]) + self.room
+        if needed > self.most_leaves:
+            return self._replace(is_capped=1)
+        leaves = min(2 * needed, self.most_leaves)
         return self._replace(nodes=padded(self.nodes, 2 * leaves), tails=padded(self.tails, leaves))
 
     @method
@@ -192,7 +199,7 @@ def _descend(trees: ContextTrees, tree: int, context: Words, start: int) -> int:
         end += 1
     # Only the branches' bits were looked at, so the context may have left the tree in between.
     parting = _first_difference(context, trees.tails[np.uint64(trees.nodes[at]["children"][0])])
-    if parting >= full_depth:
+    if parting >= full_depth or trees.is_capped:
         return end
     while end > start and trees.journal[np.uint64(end - 1)]["depth"] > parting:
         end -= 1

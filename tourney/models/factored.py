@@ -16,7 +16,9 @@ from tourney.core.arrays import Floats, Ints, Words, cell
 from tourney.core.jit import kernel, method
 from tourney.core.streams import Stream, uniform
 from tourney.models.ctw import ContextTrees, push
+from tourney.models.index import stir
 from tourney.models.protocol import NO_KEY, Needs, all_percepts
+from tourney.models.room import bytes_in
 
 _TO_BE_DRAWN = -1
 
@@ -44,11 +46,18 @@ class FactoredCTW(NamedTuple):
 
     @classmethod
     def empty(
-        cls, n_actions: int, n_percepts: int, depth: int, lookahead: int, informed: bool = False
+        cls,
+        n_actions: int,
+        n_percepts: int,
+        depth: int,
+        lookahead: int,
+        informed: bool = False,
+        megabytes: float | None = None,
     ) -> "FactoredCTW":
         """A model that can imagine `lookahead` steps between rewinds."""
         bits = bits_for(n_percepts)
-        trees = ContextTrees.empty([depth + bit for bit in range(bits)], room=lookahead * bits)
+        depths = [depth + bit for bit in range(bits)]
+        trees = ContextTrees.empty(depths, lookahead * bits, bytes_in(megabytes))
         contexts = np.zeros((lookahead + 1, trees.tails.shape[1]), np.uint64)
         marks, rewards = np.zeros((lookahead + 1, 3), np.int64), np.ones((n_actions, n_percepts))
         return cls(
@@ -112,6 +121,16 @@ class FactoredCTW(NamedTuple):
     @method
     def key(self) -> np.uint64:
         return NO_KEY
+
+    @method
+    def situation(self) -> np.uint64:
+        """Equal where the bits of the history that the next prediction can read are equal."""
+        key, context = np.uint64(1), self.contexts[self.depth[0]]
+        left = self.trees.depths[0] - self.action_bits if len(self.trees.depths) else 0
+        for word in range((left + 63) // 64):
+            older = np.uint64(max(64 * (word + 1) - left, 0))
+            key = stir(key, context[word] << older >> older)
+        return key | np.uint64(1)
 
     @method
     def effort(self) -> int:

@@ -42,18 +42,40 @@ class ReturnTrees(NamedTuple):
     levels: int  # symbols in a context
     forget: float
     tracking: int
+    most_bytes: int
+    is_capped: int  # then a context or a bin that is new stays new
 
     @classmethod
     def empty(
-        cls, phases: int, n_actions: int, bins: int, levels: int, forget: float, tracking: bool
+        cls,
+        phases: int,
+        n_actions: int,
+        bins: int,
+        levels: int,
+        forget: float,
+        tracking: bool,
+        most_bytes: int = 2**62,
     ) -> "ReturnTrees":
         # The empty history's path is kept out of the index: no later context can equal it.
-        contexts, seen = Index.empty(levels, first=phases + levels), Index.empty(levels + 1)
+        contexts, seen = (
+            Index.empty(levels, first=phases + levels),
+            Index.empty(levels + 1, first=1),
+        )
         nodes, tallies = np.zeros((0, n_actions), _NODE), np.zeros(0)
         totals = np.array([(0, 1, 0, 0)], _TOTALS)
         return cls(
-            contexts, nodes, seen, tallies, totals, bins, levels, float(forget), int(tracking)
-        ).grown()
+            contexts,
+            nodes,
+            seen,
+            tallies,
+            totals,
+            bins,
+            levels,
+            float(forget),
+            int(tracking),
+            most_bytes,
+            0,
+        )._with(contexts, seen)
 
     def first_path(self) -> Words:
         """The path of the empty history, in phase 0."""
@@ -62,13 +84,20 @@ class ReturnTrees(NamedTuple):
 
     @method
     def is_full(self) -> bool:
-        return not (self.contexts.has_room(self.levels + 1) and self.seen.has_room(self.levels + 1))
+        room = self.levels + 1
+        return not (self.is_capped or (self.contexts.has_room(room) and self.seen.has_room(room)))
 
     def grown(self) -> "ReturnTrees":
-        contexts, seen = (
-            self.contexts.with_room(self.levels + 1),
-            self.seen.with_room(self.levels + 1),
+        room, halves = self.levels + 1, ((self.contexts, self.nodes), (self.seen, self.tallies))
+        doubled = sum(
+            (index.slots.nbytes + rows.nbytes) * (2 - index.has_room(room))
+            for index, rows in halves
         )
+        if doubled > self.most_bytes:
+            return self._replace(is_capped=1)
+        return self._with(self.contexts.with_room(room), self.seen.with_room(room))
+
+    def _with(self, contexts: Index, seen: Index) -> "ReturnTrees":
         nodes = padded(self.nodes, contexts.capacity())
         nodes["odds"][len(self.nodes) :] = 1
         tallies = padded(self.tallies, seen.capacity())
@@ -77,6 +106,8 @@ class ReturnTrees(NamedTuple):
     @method
     def locate(self, phase: int, context: Ints, path: Words) -> None:
         """Fill `path` with the nodes from the phase's root down through `context`."""
+        if self.is_capped:
+            return self.look_up(phase, context, path)
         node = np.uint64(phase)
         path[0] = node
         for level in range(self.levels):
@@ -86,7 +117,7 @@ class ReturnTrees(NamedTuple):
     @method
     def look_up(self, phase: int, context: Ints, path: Words) -> None:
         """`locate`, without changing anything: a blank node stands in for those not yet made."""
-        blank = self.contexts.capacity() - 1  # never used, for there is always room to spare
+        blank = len(self.nodes) - 1  # never used, for there is always room to spare
         node = phase
         path[0] = node
         for level in range(self.levels):
@@ -115,6 +146,9 @@ class ReturnTrees(NamedTuple):
             node = self.nodes[path[level], action]
             node["count"] += totals["unit"]
             node["total"] += totals["unit"] * z
+        if self.is_capped:
+            blank = self.nodes[len(self.nodes) - 1, action]
+            blank["count"], blank["total"], blank["odds"] = 0.0, 0.0, 1.0
 
 
 @kernel
@@ -128,7 +162,11 @@ def _reweigh_by_chance(trees: ReturnTrees, path: Words, action: int, z: int) -> 
     unit, below = trees.totals[0]["unit"], 0.0
     for level in range(trees.levels, -1, -1):
         node = trees.nodes[path[level], action]
-        tally = trees.seen.number(int(np.int64(path[level])) * trees.nodes.shape[1] + action, z)
+        owner = int(np.int64(path[level])) * trees.nodes.shape[1] + action
+        if trees.is_capped:
+            tally, trees.tallies[0] = np.uint64(trees.seen.find(owner, z)), 0.0
+        else:
+            tally = trees.seen.number(owner, z)
         here = (trees.tallies[tally] + unit / trees.bins) / (node["count"] + unit)
         trees.tallies[tally] += unit
         if level == trees.levels:

@@ -10,9 +10,10 @@ from tourney.core.arrays import Ints
 from tourney.core.contracts import Agent, Growing, World
 from tourney.core.errors import AgentError, describe_failure
 from tourney.core.jit import method
-from tourney.core.native import ask_python, is_method, tell_python
+from tourney.core.native import ask_python, is_compiled, tell_python
 from tourney.core.pinned import Pinned
-from tourney.play.loop import BUSY
+from tourney.core.pulse import agents_running
+from tourney.play.loop import MARK
 
 
 class BoundAgents:
@@ -21,17 +22,21 @@ class BoundAgents:
     def __init__(self, agents: Sequence[Agent]) -> None:
         self.agents = list(agents)
         self._kept: list[object] = []  # whatever an address points into
-        self.addresses: Ints = np.array([*map(self._bind, agents)], np.int64)
+        rows = []
+        for seat, agent in enumerate(agents):
+            with blaming(seat):  # a user's kernels are compiled here
+                rows.append(self._bind(agent))
+        self.addresses: Ints = np.array(rows, np.int64)
 
     @contextmanager
     def blaming(self) -> Iterator[None]:
         """Put an exception in the block down to the agent that was being called."""
         try:
-            yield
+            with agents_running(self.addresses[0]):
+                yield
         except (Exception, SystemExit) as error:
-            for seat in np.flatnonzero(self.addresses[:, BUSY]).tolist():
-                raise AgentError(seat, describe_failure(error)) from error
-            raise
+            seat = int(self.addresses[0, MARK]) % len(self.agents)
+            raise AgentError(seat, describe_failure(error)) from error
 
     def _bind(self, agent: Agent) -> tuple[int, int, int, int]:
         state: Any = agent
@@ -45,15 +50,21 @@ class BoundAgents:
         return pinned.address, pinned.function(_act), pinned.function(observe, int, int, float), 0
 
 
+@contextmanager
+def blaming(seat: int) -> Iterator[None]:
+    """Put an exception in the block down to this seat's agent."""
+    try:
+        with agents_running():
+            yield
+    except (Exception, SystemExit) as error:
+        raise AgentError(seat, describe_failure(error)) from error
+
+
 class BoundWorld:
     def __init__(self, world: World) -> None:
         assert isinstance(world, tuple)
         self._pinned = Pinned(world)
         self.state, self.step = self._pinned.address, self._pinned.function(_step, int)
-
-
-def is_compiled(agent: Agent) -> bool:
-    return is_method(getattr(type(agent), "act", None))
 
 
 def size_of(state: object) -> int:

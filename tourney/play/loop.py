@@ -11,8 +11,9 @@ from tourney.core.native import call
 from tourney.core.streams import Stream
 from tourney.games.noise import carried_out
 
-# A row of `agents` holds three addresses, and a mark that stays set if that agent raises.
-STATE, ACT, OBSERVE, BUSY = range(4)
+# A row of `agents` holds three addresses. The first also has a mark, step × seats + seat, which
+# says who raised an exception and shows that the loop is getting on.
+STATE, ACT, OBSERVE, MARK = range(4)
 ILLEGAL = -2  # the outcome of a step that an illegal action ended
 
 
@@ -41,15 +42,15 @@ def play_steps(
     for step in range(len(outcomes)):
         joint_action = 0
         for seat in range(len(agents)):
-            action = _call(agents, seat, ACT, ())
+            action = _call(agents, step, seat, ACT, ())
             chosen[step, seat] = action
             if not 0 <= action < n_actions[seat]:
                 outcomes[step] = ILLEGAL
                 return step + 1
             played = carried_out(noise_stream, action, n_actions[seat], noise)
             joint_action = joint_action * n_actions[seat] + played
-        outcomes[step] = call(world_step, (world_state, joint_action))
-        if outcomes[step] == ENDED or _tell(actions, percepts, rewards, agents, outcomes[step]):
+        outcome = outcomes[step] = call(world_step, (world_state, joint_action))
+        if outcome == ENDED or _tell(actions, percepts, rewards, agents, step, outcome):
             return step + 1
     return len(outcomes)
 
@@ -58,24 +59,25 @@ def play_steps(
 def tell_steps(actions: Ints, percepts: Ints, rewards: Floats, agents: Ints, outcomes: Ints) -> int:
     """Show the agents a history that others made, or stop for room. Returns the steps."""
     for step in range(len(outcomes)):
-        if _tell(actions, percepts, rewards, agents, outcomes[step]):
+        if _tell(actions, percepts, rewards, agents, step, outcomes[step]):
             return step + 1
     return len(outcomes)
 
 
 @kernel
-def _tell(actions: Ints, percepts: Ints, rewards: Floats, agents: Ints, outcome: int) -> int:
+def _tell(
+    actions: Ints, percepts: Ints, rewards: Floats, agents: Ints, step: int, outcome: int
+) -> int:
     """Whether any agent now needs room."""
     full = 0
     for seat in range(len(agents)):
         at = np.uint64(outcome), seat
-        full |= _call(agents, seat, OBSERVE, (actions[at], percepts[at], rewards[at]))
+        full |= _call(agents, step, seat, OBSERVE, (actions[at], percepts[at], rewards[at]))
     return full
 
 
 @kernel
-def _call(agents: Ints, seat: int, function: int, arguments: tuple[Any, ...]) -> int:
-    agents[seat, BUSY] = 1
+def _call(agents: Ints, step: int, seat: int, function: int, arguments: tuple[Any, ...]) -> int:
+    agents[0, MARK] = step * len(agents) + seat
     result = call(agents[seat, function], (agents[seat, STATE],) + arguments)  # noqa: RUF005
-    agents[seat, BUSY] = 0
     return int(result)

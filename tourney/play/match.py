@@ -54,10 +54,10 @@ class Match:
             pause = bisect.bisect_right(pauses, self.steps)
             length = min(self.steps + stretch, end, *pauses[pause : pause + 1]) - self.steps
             chosen, outcomes = np.zeros((length, seats), np.int64), np.empty(length, np.int64)
-            started = time.process_time()
+            started = time.thread_time()
             with bound.blaming():
                 length = loop(bound.addresses, chosen, outcomes)
-            seconds = time.process_time() - started
+            seconds = time.thread_time() - started
             self.cpu_seconds += seconds
             self.steps += length
             if outcomes[length - 1] == ILLEGAL:
@@ -111,9 +111,9 @@ class Match:
 
     def _bound(self) -> BoundAgents:
         if any(map(is_full, self.agents)):
-            started = time.process_time()
+            started = time.thread_time()
             self.agents = [*map(with_room, self.agents)]
-            self.cpu_seconds += time.process_time() - started
+            self.cpu_seconds += time.thread_time() - started
         if not self._bindings or not all(map(operator.is_, self._bindings.agents, self.agents)):
             self._bindings = BoundAgents(self.agents)
         return self._bindings

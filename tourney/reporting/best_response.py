@@ -1,11 +1,11 @@
 """Best replies in the terminal."""
 
-from tourney.games.stage import StageGame
 from tourney.measure.best_response import BestResponse
 from tourney.reporting import terminal
 
 
-def print_best_response(reply: BestResponse, label: str, game: StageGame) -> None:
+def print_best_response(reply: BestResponse) -> None:
+    label, game = reply.against, reply.game
     out, actions = terminal.console(), game.actions[reply.seat]
     where = "" if game.is_symmetric else f", from seat {reply.seat}"
     out.print(f"Best response to {label} in {game.name}{where}", style="bold")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tourney.claims.claim import Checked, Finding, Plot
 from tourney.reporting import style, terminal
-from tourney.reporting.html import render
+from tourney.reporting.html import render, write_page
 from tourney.reporting.style import Pen
 
 
@@ -25,14 +25,8 @@ def print_checked(checked: Checked) -> None:
 
 
 def write_claims(results: Sequence[Checked], folder: Path) -> Path:
-    return render(
-        "claims.html",
-        folder / "claims.html",
-        results=results,
-        outcome=outcome,
-        figure=_figure,
-        pen=Pen.number,
-    )
+    page = render("claims.html", results=results, outcome=outcome, figure=_figure, pen=Pen.number)
+    return write_page(folder / "claims.html", page)
 
 
 def _figure(plot: Plot) -> str:

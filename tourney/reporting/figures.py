@@ -25,13 +25,13 @@ def curves_figure(
 
 def with_legend(figure: Figure, pens: Mapping[str, Pen]) -> Figure:
     lines = [Line2D([], [], **pen.look) for pen in pens.values()]
-    figure.axes[0].legend(lines, list(pens), loc="upper left", bbox_to_anchor=(1.06, 1))
+    figure.axes[-1].legend(lines, list(pens), loc="upper left", bbox_to_anchor=(1.06, 1))
     return figure
 
 
 def meeting_figure(game: GameView, meeting: Meeting, epsilon: float) -> Figure:
     """Its gap curves, its payoffs if it has two seats, and its final play."""
-    figure = Figure(figsize=(7.6, 4))
+    figure = style.Picture(figsize=(7.6, 4))
     gaps = figure.add_axes((0.09, 0.42, 0.42, 0.5))
     names = [f"seat {seat}: {agent}" for seat, agent in enumerate(meeting.agents)]
     pens = {name: Pen.number(seat) for seat, name in enumerate(names)}
@@ -68,7 +68,7 @@ def meeting_figure(game: GameView, meeting: Meeting, epsilon: float) -> Figure:
 
 def verdict_matrix(game: GameView) -> Figure:
     side = 1 + 0.45 * len(game.agents)
-    figure = Figure(figsize=(side, side))
+    figure = style.Picture(figsize=(side, side))
     axes = figure.add_axes((0, 0, 1, 1))
     colours = np.ones((len(game.agents), len(game.agents), 3))
     for (row, column), number in game.cells.items():
@@ -84,13 +84,22 @@ def verdict_matrix(game: GameView) -> Figure:
 
 
 def ranking_figure(ranking: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(4, 0.5 + 0.25 * len(ranking)))
+    figure = style.Picture(figsize=(4, 0.5 + 0.25 * len(ranking)))
     axes, rows = figure.add_axes((0, 0, 1, 1)), np.arange(len(ranking))
     axes.hlines(rows, ranking["low"], ranking["high"], color=style.COLOURS[0])
     axes.plot(ranking["payoff"], rows, "o", color=style.COLOURS[0])
     axes.set_yticks(rows, ranking["agent"])
     axes.set(ylim=(len(ranking) - 0.5, -0.5), xlabel="mean scaled payoff")
     return figure
+
+
+def gap_axis(axes: Axes, epsilon: float | None) -> None:
+    axes.set_yscale("symlog", linthresh=style.GAP_FLOOR, linscale=0.4)
+    if epsilon is not None:
+        axes.axhline(epsilon, color="#555555", linewidth=0.9, linestyle="--")
+        axes.annotate("ε", (1.01, epsilon), xycoords=("axes fraction", "data"), va="center")
+    axes.set_yticks([0, 0.01, 0.1, 1], ["0", "0.01", "0.1", "1"])
+    axes.set_ylim(-0.001, 1.2)
 
 
 def _curves(
@@ -116,10 +125,6 @@ def _curves(
             band = own["steps"], own["gap_low"], own["gap_high"]
             axes.fill_between(*band, color=pen.colour, alpha=0.15, linewidth=0)
     if column == "gap":
-        axes.set_yscale("symlog", linthresh=style.GAP_FLOOR, linscale=0.4)
-        axes.axhline(epsilon, color="#555555", linewidth=0.9, linestyle="--")
-        axes.annotate("ε", (1.01, epsilon), xycoords=("axes fraction", "data"), va="center")
-        axes.set_yticks([0, 0.01, 0.1, 1], ["0", "0.01", "0.1", "1"])
-        axes.set_ylim(-0.001, 1.2)
+        gap_axis(axes, epsilon)
     style.log_steps(axes, style.first_shown(last), last)
     axes.set(xlabel="step", ylabel=label)

@@ -1,6 +1,7 @@
 """Pages from templates. Every value is escaped unless a template marks it as safe."""
 
 import base64
+import functools
 import gzip
 import json
 from pathlib import Path
@@ -9,7 +10,12 @@ from typing import Any
 import jinja2
 
 
-def render(template: str, path: Path, **values: Any) -> Path:
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("tourney.reporting"),
         autoescape=True,
@@ -18,7 +24,12 @@ def render(template: str, path: Path, **values: Any) -> Path:
         lstrip_blocks=True,
     )
     environment.filters["packed"] = _packed
-    path.write_text(environment.get_template(template).render(values), encoding="utf-8")
+    return environment
+
+
+def write_page(path: Path, page: str) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(page, encoding="utf-8")
     return path
 
 

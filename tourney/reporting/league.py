@@ -93,6 +93,12 @@ def _alpha_rank_cell(played: pd.DataFrame) -> Cell:
     return lambda row, _: masses.get(row.agent, NOTHING)
 
 
+def profit_gain(profit: Any, arena: dict[str, Any]) -> Any:
+    """0 at the one-shot Nash profit, and 1 at a monopoly's."""
+    competitive, collusive = arena["market"]
+    return (profit - competitive) / (collusive - competitive)
+
+
 def _cells(is_solo: bool, arena: dict[str, Any]) -> dict[str, Cell]:
     cells: dict[str, Cell] = {
         "": lambda row, _: wording.whole(row.rank),
@@ -103,6 +109,8 @@ def _cells(is_solo: bool, arena: dict[str, Any]) -> dict[str, Cell]:
     }
     if arena.get("optimum") is not None:
         cells["Short of optimum"] = lambda row, a: payoff(a["optimum"] - row.final, a["size"])
+    if arena.get("market"):
+        cells["Profit gain"] = lambda row, a: gap(profit_gain(row.final, a))
     cells["Gap"] = lambda row, _: gap(row.gap)
     cells["Converged"] = lambda row, _: (
         f"{row.converged}/{row.measured}" if row.measured else NOTHING

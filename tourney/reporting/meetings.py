@@ -64,15 +64,12 @@ def game_view(results: Results, name: str) -> GameView:
     agents = [agent["label"] for agent in results.description["agents"]]
     if rows.empty:
         return GameView(name, arena["actions"], agents, [], [], [], {}, pd.DataFrame())
-    n_seats, curves = len(arena["actions"]), results.curve_rows(rows)
-    keys = [rows["seating"].to_numpy(), rows["seat"].to_numpy()]
-
-    def pooled(column: str, how: str) -> Floats:
-        values = pd.DataFrame(curves[column]).groupby(keys).agg(how).to_numpy()
-        return values.reshape(-1, n_seats, curves.shape[1])
-
-    gaps = np.stack([pooled(column, "median") for column in ("gap", "gap_low", "gap_high")], axis=2)
-    paths, table = pooled("final_payoff", "mean"), equilibria(rows)
+    n_seats, table = len(arena["actions"]), equilibria(rows)
+    how = {"gap": "median", "gap_low": "median", "gap_high": "median", "final_payoff": "mean"}
+    curves = results.pooled(rows, ["seating", "seat"], how)
+    steps = curves["steps"].unique().tolist()
+    pooled = curves[[*how]].to_numpy().reshape(-1, n_seats, len(steps), 4).swapaxes(2, 3)
+    gaps, paths = pooled[:, :, :3], pooled[:, :, 3]
     summaries = defaultdict(list)
     for summary in seat_summaries(rows, results.settings.epsilon).itertuples():
         summaries[summary.seating].append(summary)
@@ -80,7 +77,7 @@ def game_view(results: Results, name: str) -> GameView:
     examples = defaultdict(list)
     for each in worst.merge(rows).itertuples():
         examples[each.seating].append(each)
-    ends = np.split(rows["final_payoff"].to_numpy(), np.flatnonzero(np.diff(keys[0])) + 1)
+    ends = np.split(rows["final_payoff"].to_numpy(), np.flatnonzero(np.diff(rows["seating"])) + 1)
 
     meetings, cells = [], {}
     for number, row in enumerate(table.itertuples()):
@@ -108,7 +105,6 @@ def game_view(results: Results, name: str) -> GameView:
     table.insert(0, "agent", [meeting.agents[0] for meeting in meetings])
     table.insert(1, "opponent", [" + ".join(meeting.agents[1:]) for meeting in meetings])
     region = _region(np.array(arena["payoffs"])) if n_seats == 2 else []
-    steps = curves["steps"][0].tolist()
     return GameView(name, arena["actions"], agents, steps, region, meetings, cells, table)
 
 

@@ -1,7 +1,6 @@
-"""A run's report: one page that needs no network, with its figures and tables as files."""
+"""A tournament's report: one page that needs no network, with its figures and tables as files."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,13 +8,15 @@ import numpy as np
 from tourney.measure.rankings import payoff_ranking
 from tourney.measure.standings import seat_summaries, standings
 from tourney.reporting import answers, figures, league, style, wording
-from tourney.reporting.files import Files
+from tourney.reporting.files import Exhibits
 from tourney.reporting.html import render
 from tourney.reporting.meetings import SEAT_COLUMNS, GameView, Meeting, game_view
 from tourney.reporting.style import Pen
 from tourney.runs.results import Results
+from tourney.runs.settings import Heading
 
 _USUAL_FIGURES = 24  # of single seatings, unless more are asked for: each takes a fifth of a second
+_LARGEST_MATRIX = 60  # agents: more would not be legible on paper
 _SOLO_CURVES = {
     "gap": "gap",
     "final_payoff": "reward a step",
@@ -24,9 +25,11 @@ _SOLO_CURVES = {
 }
 
 
-def write_report(results: Results, figures_for: Sequence[str] = ()) -> Path:
+def page_of(
+    results: Results, files: Exhibits, figures_for: Sequence[str] = (), study: Heading | None = None
+) -> str:
     """The page shows every seating. Those among the agents `figures_for` get files too."""
-    files, epsilon = Files(results.folder), results.settings.epsilon
+    epsilon = results.settings.epsilon
     table = standings(results.rows, epsilon)
     leagues = league.leagues(results, table)
     for number, name in enumerate(results.arenas, start=1):
@@ -41,8 +44,8 @@ def write_report(results: Results, figures_for: Sequence[str] = ()) -> Path:
         )
     return render(
         "environments.html" if results.is_solo else "games.html",
-        results.folder / "report.html",
         results=results,
+        study=study,
         leagues=leagues,
         learners=learners,
         answers=answers.best_responders(results),
@@ -54,17 +57,17 @@ def write_report(results: Results, figures_for: Sequence[str] = ()) -> Path:
 
 
 def _games(
-    results: Results, files: Files, learners: list[str], figures_for: Sequence[str]
+    results: Results, files: Exhibits, learners: list[str], figures_for: Sequence[str]
 ) -> dict[str, Any]:
     games, epsilon = [game_view(results, name) for name in results.arenas], results.settings.epsilon
     meetings = [meeting for game in games for meeting in game.meetings]
-    drawn = {*map(id, _worth_a_file(meetings, learners, figures_for))}
+    drawn = {*map(id, _worth_a_file(meetings, learners, figures_for) * files.wants_figures)}
     for number, game in enumerate(games, start=1):
         if game.meetings:
             files.table(
                 game.table, league.equilibrium_league(game.table), number, game.name, "equilibria"
             )
-        if game.cells:
+        if game.cells and files.wants_figures and len(game.agents) <= _LARGEST_MATRIX:
             files.figure(figures.verdict_matrix(game), number, game.name, "verdicts")
         for position, meeting in enumerate(game.meetings, start=1):
             if id(meeting) in drawn:
@@ -118,14 +121,16 @@ def _for_the_script(game: GameView) -> dict[str, Any]:
     return {**shared, "meetings": [*map(plain, game.meetings)]}
 
 
-def _solo(results: Results, files: Files) -> dict[str, Any]:
+def _solo(results: Results, files: Exhibits) -> dict[str, Any]:
     rows, epsilon = results.rows, results.settings.epsilon
     pens = {a["label"]: Pen.number(n) for n, a in enumerate(results.description["agents"])}
     drawn: dict[str, list[str]] = {}
     for number, name in enumerate(results.arenas, start=1):
-        curves = results.curves_of(rows[rows["game"] == name])
-        medians = curves.groupby(["agent", "steps"]).median(numeric_only=True).reset_index()
-        drawn[name] = []
+        drawn[name], played = [], rows[(rows["game"] == name) & (rows["status"] == "ok")]
+        if played.empty:
+            continue
+        how = dict.fromkeys([*_SOLO_CURVES, "gap_low", "gap_high"], "median")
+        medians = results.pooled(played, ["agent"], how)
         for column, label in _SOLO_CURVES.items():
             if medians[column].nunique() > (column != "gap"):
                 figure = figures.curves_figure(medians, pens, column, label, epsilon)

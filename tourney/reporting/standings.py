@@ -1,16 +1,31 @@
 """A run's standings in the terminal."""
 
+from pathlib import Path
+
 import pandas as pd
+from rich.console import Console
 
 from tourney.measure.standings import distinct, standings
 from tourney.measure.verdicts import VERDICTS
 from tourney.reporting import terminal, wording
 from tourney.reporting.league import key_to, leagues
-from tourney.runs.results import Results
+from tourney.runs.results import Results, StoredRun
 
 
-def print_standings(results: Results) -> None:
+def print_standings(run: StoredRun) -> None:
     out = terminal.console()
+    for number, results in enumerate(run.parts):
+        out.line(2 * bool(number))
+        _print_part(out, results)
+    keys = [line for part in run.parts for line in (key_to(part), *wording.privileges(part))]
+    out.print("", *dict.fromkeys(keys), sep="\n", style="dim")
+    for part in run.parts:
+        for notice in wording.notices(part):
+            where = f"{wording.heading(part)}: " if len(run.parts) > 1 else ""
+            out.print(where + notice, style="yellow", soft_wrap=True)
+
+
+def _print_part(out: Console, results: Results) -> None:
     out.print(f"{wording.heading(results)}: {wording.conditions(results)}", style="bold")
     for name, league in leagues(results, standings(results.rows, results.settings.epsilon)).items():
         out.print(f"\n{wording.arena_title(results, name)}", style="bold")
@@ -26,6 +41,13 @@ def print_standings(results: Results) -> None:
         )
         rows = [[*map(str, row)] for row in counts.itertuples()]
         out.print(terminal.table(("Game", *VERDICTS), rows, numeric=(1, 2, 3)))
-    out.print("", key_to(results), *wording.privileges(results), sep="\n", style="dim")
-    for notice in wording.notices(results):
-        out.print(notice, style="yellow", soft_wrap=True)
+
+
+def write_tracebacks(run: StoredRun) -> Path | None:
+    """For the authors of agents that failed. Any from an earlier run are removed."""
+    path = run.folder / "tracebacks.txt"
+    found = {text: where for part in run.parts for where, text in wording.tracebacks(part)}
+    path.unlink(missing_ok=True)
+    if found:
+        path.write_text("".join(f"{where}\n{text}\n\n" for text, where in found.items()), "utf-8")
+    return path if found else None

@@ -36,6 +36,14 @@ _SETTINGS = {
 }
 
 
+class Picture(Figure):
+    """A figure that a notebook shows without pyplot."""
+
+    def _repr_svg_(self) -> str:
+        with house_style():
+            return inline(self, bbox_inches="tight")
+
+
 class Pen(NamedTuple):
     colour: str
     dashes: tuple[int, ...]
@@ -58,7 +66,7 @@ def house_style() -> Iterator[None]:
 
 
 def small_figure() -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(3.7, 2.6))
+    figure = Picture(figsize=(3.7, 2.6))
     return figure, figure.add_axes((0.19, 0.18, 0.75, 0.78))
 
 
@@ -77,12 +85,11 @@ def log_steps(axes: Axes, first: int, last: int) -> None:
     axes.minorticks_off()
 
 
-def inline(figure: Figure) -> str:
+def inline(figure: Figure, **options: Any) -> str:
     """As SVG that can stand in a page."""
     text = io.StringIO()
-    figure.savefig(
-        text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    )
+    metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    figure.savefig(text, format="svg", metadata=metadata, **options)
     whole = text.getvalue()
     # Groups are numbered from 1 in every figure, and ids must be unique in a page.
     return re.sub(r'<g id="[^"]*"', "<g", whole[whole.index("<svg") :])

@@ -9,7 +9,7 @@ from rich.table import Table
 
 def console(stderr: bool = False) -> Console:
     """Prints users' text as it is: `[bold]` and `:smile:` in a label are not markup."""
-    plain = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    plain = Console(stderr=stderr, markup=False, emoji=False, highlight=False, force_jupyter=False)
     if not plain.is_terminal:
         plain.width = 120
     return plain

@@ -42,7 +42,12 @@ def counted(number: int, one: str, many: str = "") -> str:
 
 
 def heading(results: Results) -> str:
-    return "Environments" if results.is_solo else "Round robin"
+    title = results.description["title"] or ("Environments" if results.is_solo else "Round robin")
+    return ", ".join([title, *point(results.description["point"])])
+
+
+def point(values: dict[str, str]) -> list[str]:
+    return [f"{key} = {value}" for key, value in values.items()]
 
 
 def conditions(results: Results) -> str:
@@ -90,19 +95,24 @@ def notices(results: Results) -> list[str]:
         rows = first_seats[first_seats["status"] == status]
         for (game, reason), group in rows.groupby(["game", "reason"]):
             matches = counted(len(group), "match", "matches")
-            who = ""
-            if status == "failed":
-                who = (
-                    " ("
-                    + "; ".join(
-                        (group["agent"] + " v " + group["opponent"])
-                        .str.removesuffix(" v ")
-                        .unique()
-                    )
-                    + ")"
-                )
+            met = (group["agent"] + " v " + group["opponent"]).str.removesuffix(" v ").unique()
+            who = f" ({'; '.join(met)})" if status == "failed" else ""
             lines.append(f"{matches} {status} in {game}{who}: {reason}")
     return lines
+
+
+def tracebacks(results: Results) -> list[tuple[str, str]]:
+    """Each different one, after the first match in which it arose."""
+    rows: list[Any] = [
+        *results.rows.dropna(subset="traceback").drop_duplicates("traceback").itertuples()
+    ]
+    return [
+        (
+            f"{' v '.join(filter(None, (r.agent, r.opponent)))} in {r.game}, seed {r.seed}",
+            r.traceback,
+        )
+        for r in rows
+    ]
 
 
 def privileges(results: Results) -> list[str]:

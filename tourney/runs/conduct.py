@@ -1,79 +1,98 @@
-"""Carries out a planned tournament: plays what its folder lacks, and saves as it goes."""
+"""Carries out a study: plays what its folder lacks, and saves as it goes."""
 
-import hashlib
 import os
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from tourney.core.jit import on_compile
-from tourney.runs.database import connect
+from tourney.core.limits import Limits
+from tourney.runs.batch import Fixture
+from tourney.runs.cluster import ClusterCrew
+from tourney.runs.crews import Crew, LocalCrew, in_background
+from tourney.runs.database import writing
+from tourney.runs.forecast import Forecast, Outlook
 from tourney.runs.lineup import Lineup
-from tourney.runs.referee import Fixture
-from tourney.runs.scheduler import play_here, play_on_workers
+from tourney.runs.scheduler import Heard, batched, play_on
 from tourney.runs.store import Store
-from tourney.runs.tournament import Tournament
+from tourney.runs.study import Study
 from tourney.runs.warm_up import warm_up
 
 _WORKER_START_SECONDS = 1.5  # less work than this is done sooner without them
 
 
 class Watcher:
-    """Is told how a run is getting on. Work is in rough seconds."""
+    """Is told how a run is getting on."""
 
     def compiling(self) -> None:
         pass
 
-    def begin(self, matches: int, already_played: int, work: float) -> None:
+    def begin(self, matches: int, already_played: int) -> None:
         pass
 
-    def advance(self, matches: int, work: float) -> None:
+    def advance(self, outlook: Outlook, workers: int) -> None:
         pass
 
 
-def conduct(plan: Tournament, folder: Path, jobs: int, watcher: Watcher, command: str) -> int:
+def conduct(
+    study: Study,
+    folder: Path,
+    jobs: int | None,
+    watcher: Watcher,
+    limits: Limits = Limits(),
+    cluster: str | None = None,
+) -> int:
     """Returns the run's number in `folder`."""
-    seeds = plan.settings.seeds
-    with connect(folder, create=True) as database:
-        store = Store(database, plan, command)
-        lineups, matches, work = [], 0, 0.0
-        for lineup in plan.lineups:
+    with ExitStack() as stack:
+        crew: Crew | None = None
+        if cluster is not None:
+            crew = stack.enter_context(closing(ClusterCrew(cluster, limits)))
+        store, forecast = Store(stack.enter_context(writing(folder)), study), Forecast()
+        waiting, work = [], 0.0
+        for lineup, seeds in study.lineups:
             store.adopt(lineup)
-            if unplayed := _unplayed(store, lineup):
-                lineups.append(lineup)
-                matches += len(unplayed)
-                work += sum(fixture.seconds for fixture in unplayed)
+            before = forecast.matches
+            for fixture in _unplayed(store, lineup, seeds):
+                forecast.expect(fixture)
+                work += fixture.seconds
+            if forecast.matches > before:
+                waiting.append((lineup, seeds))
+        if crew is None and waiting:
+            jobs = min(jobs or usable_cores(), forecast.matches)
+            crew = _local_crew([lineup for lineup, _ in waiting], jobs, work, watcher, limits)
+            stack.callback(crew.close)
+        total = sum(seeds for _, seeds in study.lineups)
+        watcher.begin(forecast.matches, total - forecast.matches)
+        if crew is None:
+            return store.run
+
+        def deliver(heard: Heard) -> None:
+            store.save([(fixture, news.rows) for fixture, news in heard if news.rows])
+            for fixture, news in heard:
+                forecast.hear(fixture, news)
+            watcher.advance(forecast.outlook(crew.width), crew.width)
+
         # Long matches go first, so that no worker is left with one at the end.
-        lineups.sort(key=lambda lineup: -lineup.seconds)
+        waiting.sort(key=lambda item: -item[0].seconds)
         # Listed again as they are needed, so that memory does not grow with the tournament.
-        fixtures = (fixture for lineup in lineups for fixture in _unplayed(store, lineup))
-        if matches:
-            with on_compile(watcher.compiling):
-                warm_up(lineups)
-        watcher.begin(matches, seeds * len(plan.lineups) - matches, work)
-        # A user's agent always gets a process of its own, in case it crashes.
-        isolate = any(c.runs_user_code for each in lineups for c in each.competitors)
-        jobs = min(jobs, matches)
-        if isolate or (jobs > 1 and work > _WORKER_START_SECONDS):
-            batches = play_on_workers(fixtures, jobs)
-        else:
-            batches = play_here(fixtures)
-        with closing(batches):
-            for finished in batches:
-                store.save(finished)
-                watcher.advance(len(finished), sum(each.seconds for each, _ in finished))
+        fixtures = (fixture for item in waiting for fixture in _unplayed(store, *item))
+        play_on(crew, batched(fixtures, forecast.seconds), deliver)
         return store.run
 
 
-def _unplayed(store: Store, lineup: Lineup) -> list[Fixture]:
+def _local_crew(
+    lineups: list[Lineup], jobs: int, work: float, watcher: Watcher, limits: Limits
+) -> Crew:
+    with on_compile(watcher.compiling):
+        in_background(lambda: warm_up(lineups))
+    # A user's agent always gets a process of its own, in case it crashes.
+    isolate = any(lineup.runs_user_code for lineup in lineups)
+    return LocalCrew(jobs if isolate or (jobs > 1 and work > _WORKER_START_SECONDS) else 0, limits)
+
+
+def _unplayed(store: Store, lineup: Lineup, seeds: int) -> Iterator[Fixture]:
     finished = store.finished(lineup)
-    return [Fixture(lineup, n) for n in range(lineup.settings.seeds) if n not in finished]
-
-
-def default_folder(plan: Tournament) -> Path:
-    """The same tournament always gets the same folder, and so resumes; another gets another."""
-    names = {e.label for e in plan.entrants} | {seating.arena for seating in plan.seatings}
-    digest = hashlib.sha256(repr((sorted(names), plan.settings, plan.quick)).encode()).hexdigest()
-    return Path("reports", f"{plan.kind}-{digest[:8]}")
+    return (Fixture(lineup, n) for n in range(seeds) if n not in finished)
 
 
 def usable_cores() -> int:

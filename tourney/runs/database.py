@@ -9,7 +9,7 @@ from tourney.core.errors import InputError
 from tourney.core.files import make_folder
 
 FILE_NAME = "results.sqlite"
-FORMAT = 1
+FORMAT = 2
 _APPLICATION_ID = int.from_bytes(b"trny")
 
 # What is stored of each seat of a match, in the order of the exported table.
@@ -28,13 +28,15 @@ FINDINGS = {
     "cpu_seconds": "REAL",
 }
 
+RESULT_COLUMNS = ("status", *FINDINGS, "at_fault", "settled", "curve", "traceback")
+
 # A run is one command's view: its seats point by key into the results, which all runs share.
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS runs (
     run INTEGER PRIMARY KEY,
     started TEXT NOT NULL,
-    description TEXT NOT NULL  -- JSON: command, settings, agents, games, versions
+    description TEXT NOT NULL  -- JSON: for each part, its settings, agents, games and versions
 );
 CREATE TABLE IF NOT EXISTS seats (
     run INTEGER NOT NULL REFERENCES runs,
@@ -59,6 +61,7 @@ CREATE TABLE IF NOT EXISTS results (
     at_fault INTEGER,  -- of a failed match
     settled INTEGER,  -- 1 if a larger budget would change nothing
     curve BLOB,  -- rows of measure.score.CURVE
+    traceback TEXT,
     PRIMARY KEY (key, seat, seed)
 );
 PRAGMA application_id = {_APPLICATION_ID};
@@ -66,25 +69,66 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 
+# Only a run that writes to an older file changes it. Readers take it as it is.
+_UPGRADES = {1: "ALTER TABLE results ADD COLUMN traceback TEXT"}
+_OUT_OF_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+
 
 @contextmanager
-def connect(folder: Path, *, create: bool) -> Iterator[sqlite3.Connection]:
-    path = folder / FILE_NAME
-    if not create and not path.is_file():
+def reading(folder: Path) -> Iterator[sqlite3.Connection]:
+    if not (path := folder / FILE_NAME).is_file():
         raise InputError(f"{folder} holds no results: there is no {FILE_NAME} in it")
-    if create:
-        make_folder(folder)
+    with _opened(path) as database:
+        _format_of(database, path)
+        yield database
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[sqlite3.Connection]:
+    make_folder(folder)
+    with _alone_in(folder), _opened(path := folder / FILE_NAME) as database:
+        if not _scalar(database, "SELECT count(*) FROM sqlite_master"):
+            database.executescript(_SCHEMA)
+        for old in range(_format_of(database, path), FORMAT):
+            database.executescript(
+                f"BEGIN; {_UPGRADES[old]}; PRAGMA user_version = {old + 1}; COMMIT"
+            )
+        yield database
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """The system lifts this lock however the process ends, so it is never left behind."""
+    with _opened(folder / "run.lock", patience=0) as lock:
+        try:
+            lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+            raise InputError(f"another run is using {folder}; wait, or change --out") from None
+        yield
+
+
+@contextmanager
+def _opened(path: Path, patience: float = 60) -> Iterator[sqlite3.Connection]:
     try:
-        with closing(sqlite3.connect(path, timeout=60)) as database:
-            if create and not _scalar(database, "SELECT count(*) FROM sqlite_master"):
-                database.executescript(_SCHEMA)
-            if _scalar(database, "PRAGMA application_id") != _APPLICATION_ID:
-                raise InputError(f"{path} is not a file of tourney's results")
-            if (version := _scalar(database, "PRAGMA user_version")) > FORMAT:
-                raise InputError(f"{path} has format {version}, which needs a newer tourney")
+        with closing(sqlite3.connect(path, timeout=patience)) as database:
             yield database
     except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _OUT_OF_ROOM:
+            raise OSError(
+                f"cannot write {path}: {error}. What was saved is safe; make room on the disk, "
+                "and the same command resumes"
+            ) from None
         raise InputError(f"cannot use {path}: {error}") from None
+
+
+def _format_of(database: sqlite3.Connection, path: Path) -> int:
+    if _scalar(database, "PRAGMA application_id") != _APPLICATION_ID:
+        raise InputError(f"{path} is not a file of tourney's results")
+    if (version := _scalar(database, "PRAGMA user_version")) > FORMAT:
+        raise InputError(f"{path} has format {version}, which needs a newer tourney")
+    return version
 
 
 def _scalar(database: sqlite3.Connection, query: str) -> int:

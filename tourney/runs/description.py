@@ -1,6 +1,8 @@
 """What a stored run says about itself, so that it can be reported without running any code."""
 
 import dataclasses
+import functools
+import hashlib
 import platform
 from importlib.metadata import version
 from typing import Any
@@ -12,14 +14,31 @@ from tourney.games.environments.base import FiniteEnvironment
 from tourney.games.stage import StageGame
 from tourney.planning.dynamic import best_reward_rate
 from tourney.runs.lineup import PLAY_VERSION
+from tourney.runs.study import Study
 from tourney.runs.tournament import Arena, Tournament
 
 
-def describe(plan: Tournament, command: str) -> dict[str, Any]:
+def describe(study: Study) -> dict[str, Any]:
+    parts, first = [], 0
+    for plan in study.parts:
+        seatings = [first, (first := first + len(plan.seatings))]
+        parts.append({**_part(plan), "command": study.command, "seatings": seatings})
+    # The keys tell apart two runs of one command on files that were edited in between.
+    keys = hashlib.sha256(" ".join(sorted(lineup.key for lineup, _ in study.lineups)).encode())
+    return {"study": study.heading, "parts": parts, "lineups": keys.hexdigest()}
+
+
+@functools.cache
+def _versions() -> dict[str, Any]:
     libraries = {name: version(name) for name in ("tourney", "numba", "numpy")}
+    return {**libraries, "python": platform.python_version(), "play": PLAY_VERSION}
+
+
+def _part(plan: Tournament) -> dict[str, Any]:
     return {
         "kind": plan.kind,
-        "command": command,
+        "title": plan.title,
+        "point": plan.point,
         "preview": plan.quick,
         "settings": dataclasses.asdict(plan.settings),
         "agents": [
@@ -31,8 +50,8 @@ def describe(plan: Tournament, command: str) -> dict[str, Any]:
             }
             for label, agent in plan.entrants
         ],
-        "arenas": [*map(_arena, plan.arenas)],
-        "versions": {**libraries, "python": platform.python_version(), "play": PLAY_VERSION},
+        "arenas": [{"name": name, **_arena(arena)} for name, arena in plan.arenas.items()],
+        "versions": _versions(),
     }
 
 
@@ -40,8 +59,8 @@ def _arena(arena: Arena) -> dict[str, Any]:
     common: dict[str, Any] = {"size": float(np.abs(arena.payoffs).max()), "actions": arena.actions}
     if isinstance(arena, StageGame):
         return {
-            "name": arena.name,
             **common,
+            "market": arena.competitive_and_collusive,
             "symmetric": arena.is_symmetric,
             "payoffs": arena.payoffs.tolist(),
             "scales": np.column_stack([arena.lowest, arena.spread]).tolist(),
@@ -52,4 +71,4 @@ def _arena(arena: Arena) -> dict[str, Any]:
         tables = arena.tables
         optimum = tables.lowest + tables.spread * float(np.mean(best_reward_rate(tables.truth)))
     about = {"summary": arena.summary(), "source": arena.source}
-    return {"name": arena.title, **common, **about, "one_shot": arena.one_shot, "optimum": optimum}
+    return {**common, **about, "one_shot": arena.one_shot, "optimum": optimum}

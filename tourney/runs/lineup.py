@@ -7,19 +7,21 @@ from functools import cached_property
 
 from tourney.agents.automaton import FixedStrategy
 from tourney.agents.competitor import Competitor
-from tourney.core.streams import streams
+from tourney.core.contracts import Agent
+from tourney.core.streams import Stream, streams
 from tourney.games.automata import Automaton
 from tourney.games.briefing import Briefing
 from tourney.games.environments.base import Environment
 from tourney.games.joint import JointAutomaton
 from tourney.games.stage import StageGame
 from tourney.measure.yardstick import Yardstick, environment_yardstick, game_yardsticks
+from tourney.play.binding import blaming
 from tourney.play.match import Match
 from tourney.runs.settings import Settings
 
 # Raise this whenever the same lineup would give other numbers. Stored results are then kept, but
 # are no longer taken for new ones.
-PLAY_VERSION = 1
+PLAY_VERSION = 2
 
 _OVERHEAD_SECONDS = 3e-4
 _PROBING_SECONDS, _PROBING_STEPS = 0.2, 20_000
@@ -39,6 +41,15 @@ class Lineup:
         """What the game or environment is, apart from its name."""
         raise NotImplementedError
 
+    @property
+    def players(self) -> tuple[Competitor, ...]:
+        """The competitors, and anyone else who plays."""
+        return self.competitors
+
+    @cached_property
+    def runs_user_code(self) -> bool:
+        return any(player.runs_user_code for player in self.players)
+
     @cached_property
     def is_deterministic(self) -> bool:
         """Whether every seed is known to give the same match."""
@@ -55,8 +66,8 @@ class Lineup:
     @cached_property
     def source(self) -> str:
         """What its random streams are drawn from."""
-        specs = [competitor.spec for competitor in self.competitors]
-        return json.dumps([self.settings.seed, self.identity, specs])
+        lucks = [competitor.luck for competitor in self.competitors]
+        return json.dumps([self.settings.seed, self.identity, lucks])
 
     @property
     def key(self) -> str:
@@ -75,14 +86,24 @@ class Lineup:
     @cached_property
     def key_at_any_budget(self) -> str:
         s, names = self.settings, [seat.actions for seat in self.seats]
-        parts = [PLAY_VERSION, self.source, names, s.steps, s.gamma, s.epsilon, s.noise]
+        specs = [competitor.spec for competitor in self.players]
+        parts = [PLAY_VERSION, self.source, specs, names, s.steps, s.gamma, s.epsilon, s.noise]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+    @cached_property
+    def kind(self) -> object:
+        """The same for matches whose guessed cost is likely to be out by the same factor."""
+        return tuple(None if isinstance(c, FixedStrategy) else c.spec for c in self.competitors)
+
+    @cached_property
+    def step_seconds(self) -> float:
+        seated = zip(self.competitors, self.seats, strict=True)
+        return sum(competitor.step_seconds(seat) for competitor, seat in seated)
 
     @cached_property
     def seconds(self) -> float:
         """Roughly what one match costs."""
-        seated = zip(self.competitors, self.seats, strict=True)
-        step = sum(competitor.step_seconds(seat) for competitor, seat in seated)
+        step = self.step_seconds
         probing = _PROBING_SECONDS + _PROBING_STEPS * step if self.has_rivals else 0.0
         return _OVERHEAD_SECONDS + self.settings.steps * step + probing
 
@@ -122,10 +143,7 @@ class GameLineup(Lineup):
 
     def match(self, occasion: int | str) -> Match:
         *own, noise_stream = streams(f"{self.source} {occasion}", self.game.n_seats + 1)
-        agents = [
-            competitor.build(seat, stream)
-            for competitor, seat, stream in zip(self.competitors, self.seats, own, strict=True)
-        ]
+        agents = [*map(_built, self.competitors, self.seats, own)]
         return Match(self.game.world, agents, self.settings.noise, noise_stream)
 
     def yardsticks(self) -> list[Yardstick]:
@@ -143,20 +161,22 @@ class SoloLineup(Lineup):
 
     @property
     def identity(self) -> object:
-        return self.environment.spec, self.prelude and (self.prelude[0].spec, self.prelude[1])
+        return self.environment.spec, self.prelude and (self.prelude[0].luck, self.prelude[1])
+
+    @property
+    def players(self) -> tuple[Competitor, ...]:
+        return self.competitors + (self.prelude[:1] if self.prelude else ())
 
     @cached_property
     def is_deterministic(self) -> bool:
-        (seat,) = self.seats
-        players = self.competitors + (self.prelude[:1] if self.prelude else ())
-        sure = seat.truth is None or seat.truth.is_deterministic
-        return sure and all(player.is_deterministic(seat) for player in players)
+        (seat,), sure = self.seats, self.environment.is_deterministic
+        return sure and all(player.is_deterministic(seat) for player in self.players)
 
     def match(self, occasion: int | str) -> Match:
         (competitor,), (seat,) = self.competitors, self.seats
         world_stream, prelude_stream, noise_stream, *own = streams(f"{self.source} {occasion}", 5)
         world = self.environment.world(world_stream)
-        agents = [competitor.build(seat, stream) for stream in own[: len(world.n_actions)]]
+        agents = [_built(competitor, seat, stream) for stream in own[: len(world.n_actions)]]
         match = Match(world, agents, 0, noise_stream)
         if self.prelude:
             policy, steps = self.prelude
@@ -165,3 +185,8 @@ class SoloLineup(Lineup):
 
     def yardsticks(self) -> list[Yardstick]:
         return [environment_yardstick(self.environment, self.settings.gamma)]
+
+
+def _built(competitor: Competitor, seat: Briefing, stream: Stream) -> Agent:
+    with blaming(seat.position):
+        return competitor.build(seat, stream)

@@ -1,39 +1,22 @@
-"""Plays matches and measures them. This is all that a worker does."""
+"""Plays a match and measures it."""
 
 import functools
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
-from tourney.core.errors import AgentError, describe_failure
 from tourney.measure.explanations import Explanation, explains_itself
 from tourney.measure.intervals import UNKNOWN, Estimate
 from tourney.measure.last_play import LastPlay
 from tourney.measure.rivals.estimates import Table
 from tourney.measure.rivals.survey import Survey
 from tourney.measure.rollouts import Examiner, LastFifth, state_of
-from tourney.measure.score import Failed, Played, Score
+from tourney.measure.score import Played, Score
 from tourney.measure.tally import Tally
 from tourney.measure.windows import windows_for
 from tourney.play.loop import Trace
 from tourney.play.match import Match
 from tourney.runs.lineup import GameLineup, Lineup, SoloLineup
-
-_COPY_SECONDS = 1e-4
-
-
-class Fixture(NamedTuple):
-    """One match that is to be played."""
-
-    lineup: Lineup
-    repetition: int
-
-    @property
-    def seconds(self) -> float:
-        """Roughly what it costs. A match without randomness is played once, and then copied."""
-        is_copy = self.lineup.is_deterministic and self.repetition > 0
-        return _COPY_SECONDS if is_copy else self.lineup.seconds
 
 
 class Referee:
@@ -53,14 +36,14 @@ class Referee:
             self.facing_learners = {
                 s: Table(lineup.game, s, settings.gamma, settings.noise) for s in unknown
             }
+        self._only_result: Played | None = None
 
-    def play(self, repetition: int) -> Played:
-        return self._only_result if self.lineup.is_deterministic else self._play(repetition)
-
-    @functools.cached_property
-    def _only_result(self) -> Played:
-        """Always repetition 0, so that even the measuring is the same whichever worker does it."""
-        return self._play(0)
+    def play(self, repetition: int, reached: Callable[[int], None] = lambda steps: None) -> Played:
+        if not self.lineup.is_deterministic:
+            return self._play(repetition, reached)
+        # Always repetition 0, so that even the measuring is the same whichever worker does it.
+        self._only_result = self._only_result or self._play(0, reached)
+        return self._only_result
 
     @functools.cached_property
     def start_gaps(self) -> list[Estimate]:
@@ -74,7 +57,7 @@ class Referee:
             for seat, examiner in enumerate(self.examiners)
         ]
 
-    def _play(self, repetition: int) -> Played:
+    def _play(self, repetition: int, reached: Callable[[int], None]) -> Played:
         lineup, settings = self.lineup, self.lineup.settings
         match, key = lineup.match(repetition), f"{lineup.source} {repetition} measuring"
         if match.has_ended:
@@ -96,6 +79,7 @@ class Referee:
                 last_play.add(trace.outcomes)
             if survey:
                 survey.watch(match, trace)
+            reached(match.steps)
 
         scores = [watcher.score(match) for watcher in watchers]
         for seat, table in self.facing_learners.items():
@@ -147,23 +131,5 @@ class _SeatWatcher:
                 curve["gap"][-1], curve["gap_low"][-1], curve["gap_high"][-1] = probed
                 method = "probed"
         deviation = self._yardstick.best_line(tally.state) if method == "exact" else []
-        return Score(curve, method, referee.start_gaps[self._seat], worst, deviation)
-
-
-_latest: dict[str, Referee] = {}  # a lineup's repetitions arrive together
-
-
-def play_all(fixtures: Iterable[Fixture]) -> list[Played | Failed]:
-    """An agent that goes wrong fails its own match and no other."""
-    results: list[Played | Failed] = []
-    for lineup, repetition in fixtures:
-        try:
-            if lineup.key not in _latest:
-                _latest.clear()
-                _latest[lineup.key] = Referee(lineup)
-            results.append(_latest[lineup.key].play(repetition))
-        except AgentError as error:
-            results.append(Failed(str(error), min(error.seat, len(lineup.competitors) - 1)))
-        except (Exception, SystemExit) as error:
-            results.append(Failed(describe_failure(error)))
-    return results
+        reason = getattr(referee.lineup.seats[self._seat].arena, "unsolved_because", None)
+        return Score(curve, method, referee.start_gaps[self._seat], worst, deviation, reason=reason)

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,22 +10,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tourney.core.arrays import Records
 from tourney.core.errors import InputError
+from tourney.core.parameters import Real
 from tourney.measure.score import CURVE
 from tourney.measure.verdicts import CONVERGED, NOT_CONVERGED, verdicts
-from tourney.runs.database import FINDINGS, connect
-from tourney.runs.settings import Settings
+from tourney.runs.database import FINDINGS, reading
+from tourney.runs.settings import Heading, Settings
 
 WHO = ["game", "agent", "opponent", "seat", "seed"]
-MATCH_COLUMNS = [*WHO, "steps", "status", *FINDINGS, "spec"]
+MATCH_COLUMNS = [*WHO, "steps", "status", *FINDINGS, "spec", "traceback"]
 MATCH_COLUMNS.insert(MATCH_COLUMNS.index("gap_method") + 1, "verdict")
 MATCH_COLUMNS.insert(MATCH_COLUMNS.index("reached"), "match_verdict")
 CURVE_COLUMNS = [c for c in MATCH_COLUMNS if c in (*WHO, *(CURVE.names or ()), "verdict")]
 _KINDS = {"TEXT": "object", "REAL": "float64", "INTEGER": "Int64"}
-_PLAYED = f"""
-SELECT results.rowid AS row, key, seat, seed, status, at_fault, {", ".join(FINDINGS)}
-FROM results WHERE key IN (SELECT key FROM seats WHERE run = ?) AND seed < ?"""
+_PLAYED = """
+SELECT rowid AS row, key, seat, seed, {} FROM results WHERE key IN (
+    SELECT key FROM seats WHERE run = ? AND seating >= ? AND seating < ?
+) AND seed < ?"""
+_ROWS_AT_ONCE = 2000  # whose curves are held in memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,17 +51,24 @@ class Results:
         """A row for each seat of each match that was played, failed or was skipped."""
         return _public(self.rows.loc[self.rows["status"] != "missing", MATCH_COLUMNS])
 
-    @property
-    def curves(self) -> pd.DataFrame:
-        """A row for each checkpoint of each seat of each match."""
-        return _public(self.curves_of(self.rows)[CURVE_COLUMNS])
+    def curves(self) -> Iterator[pd.DataFrame]:
+        """A row for each checkpoint of each seat of each match, a piece at a time."""
+        for first in range(0, len(self.rows), _ROWS_AT_ONCE):
+            yield _public(self._curves_of(self.rows[first : first + _ROWS_AT_ONCE])[CURVE_COLUMNS])
 
-    def curve_rows(self, rows: pd.DataFrame) -> Records:
-        """(rows, checkpoints) For played `rows` of one game or environment."""
-        return np.frombuffer(b"".join(self._blobs(rows)), CURVE).reshape(len(rows), -1)
+    def pooled(self, rows: pd.DataFrame, by: list[str], how: dict[str, str]) -> pd.DataFrame:
+        """Figures of the curves of played `rows`, pooled for each `by` and checkpoint."""
+        rows = rows.sort_values(by, kind="stable")
+        group = rows.groupby(by).ngroup().to_numpy()
+        pieces = []
+        for _, piece in rows.groupby(np.searchsorted(group, group) // _ROWS_AT_ONCE):
+            points = np.frombuffer(b"".join(self._blobs(piece)), CURVE)
+            keys = [np.repeat(piece[name].to_numpy(), len(points) // len(piece)) for name in by]
+            table = pd.DataFrame({name: points[name] for name in how})
+            pieces.append(table.groupby([*keys, points["steps"]]).agg(how))
+        return pd.concat(pieces).rename_axis([*by, "steps"]).reset_index()
 
-    def curves_of(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """The curves of some of `rows`."""
+    def _curves_of(self, rows: pd.DataFrame) -> pd.DataFrame:
         rows = rows[rows["status"] == "ok"]
         blobs = self._blobs(rows)
         points = pd.DataFrame(np.frombuffer(b"".join(blobs), CURVE))
@@ -67,7 +77,7 @@ class Results:
         return _with_verdicts(table, self.settings.epsilon)
 
     def _blobs(self, rows: pd.DataFrame) -> list[bytes]:
-        with connect(self.folder, create=False) as database:
+        with reading(self.folder) as database:
             query = "SELECT curve FROM results WHERE rowid = ?"
             return [database.execute(query, (int(row),)).fetchone()[0] for row in rows["row"]]
 
@@ -76,19 +86,72 @@ class Results:
         return int(((self.rows["status"] == status) & (self.rows["seat"] == 0)).sum())
 
 
-def load_results(folder: Path, run: int | None = None) -> Results:
-    """One run of `folder`: by default its latest."""
-    with connect(folder, create=False) as database:
+@dataclass(frozen=True, eq=False)
+class StoredRun:
+    """What one command played: a tournament, or a study's."""
+
+    folder: Path
+    number: int
+    study: Heading | None
+    parts: list[Results]
+
+    def count(self, status: str) -> int:
+        return sum(part.count(status) for part in self.parts)
+
+    def joined(self, tables: Callable[[Results], Iterable[pd.DataFrame]]) -> Iterator[pd.DataFrame]:
+        """Each part's tables. In a study they begin with the columns that tell its parts apart."""
+        swept = {key: None for part in self.parts for key in part.description["point"]}
+        columns: list[Any] = [
+            pd.Series([part.description["point"].get(key) for part in self.parts]) for key in swept
+        ]
+        for number, part in enumerate(self.parts):
+            front: dict[str, Any] = {}
+            if self.study:
+                front = {
+                    f"sweep_{key}" if key in MATCH_COLUMNS else key: _numbers_if_all(column)[number]
+                    for key, column in zip(swept, columns, strict=True)
+                }
+                settings = {"gamma": part.settings.gamma, "noise": part.settings.noise}
+                front = {"part": part.description["title"], **front, **settings}
+            for table in tables(part):
+                yield table.assign(**front)[[*front, *table.columns]]
+
+
+def _numbers_if_all(texts: "pd.Series[Any]") -> "pd.Series[Any]":
+    try:
+        return texts.map(Real().read, na_action="ignore").astype(float)
+    except ValueError:
+        return texts.fillna("")
+
+
+def load_run(folder: Path, run: int | None = None) -> StoredRun:
+    """By default the folder's latest."""
+    with reading(folder) as database:
         (runs,) = database.execute("SELECT count(*) FROM runs").fetchone()
         run = runs if run is None else run
         if not 1 <= run <= runs:
             raise InputError(f"{folder} has no run {run}; it holds {runs}")
         query = "SELECT started, description FROM runs WHERE run = ?"
         started, text = database.execute(query, (run,)).fetchone()
-        description = json.loads(text)
-        settings = Settings(**description["settings"])
-        seats = _table(database, "SELECT * FROM seats WHERE run = ?", run)
-        played = _table(database, _PLAYED, run, settings.seeds)
+        stored = json.loads(text)
+        if "parts" not in stored:  # format 1 described a single tournament
+            stored = {"parts": [{**stored, "title": "", "point": {}, "seatings": [0, 2**62]}]}
+        folder = folder.absolute()  # curves are read later, perhaps from another folder
+        parts = [_part(database, folder, run, started, each) for each in stored["parts"]]
+    return StoredRun(folder, run, stored.get("study") and Heading(*stored["study"]), parts)
+
+
+def _part(
+    database: sqlite3.Connection, folder: Path, run: int, started: str, description: dict[str, Any]
+) -> Results:
+    settings, which = Settings(**description["settings"]), (run, *description["seatings"])
+    query = "SELECT * FROM seats WHERE run = ? AND seating >= ? AND seating < ?"
+    seats = _table(database, query, *which)
+    # A column that an older format lacks is empty.
+    held = {row[1] for row in database.execute("PRAGMA table_info(results)")}
+    wanted = ("status", "at_fault", *FINDINGS, "traceback")
+    columns = ", ".join(name if name in held else f"NULL AS {name}" for name in wanted)
+    played = _table(database, _PLAYED.format(columns), *which, settings.seeds)
 
     keys = {"key": "object", "seat": "int64", "seed": "int64"}
     planned = seats.merge(pd.DataFrame({"seed": range(settings.seeds)}), how="cross").astype(keys)

@@ -5,8 +5,10 @@ import math
 from collections.abc import Iterator, Sequence
 
 from tourney.agents.automaton import FixedStrategy
-from tourney.agents.catalogue import Entrant, load_entrant
+from tourney.agents.catalogue import Entrant
 from tourney.core.errors import Misfit
+from tourney.core.limits import Limits
+from tourney.core.specs import Spec
 from tourney.games.catalogue import load_game
 from tourney.games.stage import StageGame
 from tourney.runs import tournament
@@ -16,11 +18,19 @@ from tourney.runs.tournament import Fit, Seating, Tournament
 
 
 def plan_round_robin(
-    agents: Sequence[str], games: Sequence[str], settings: Settings, quick: bool = False
+    agents: Sequence[str | Spec],
+    games: Sequence[str | Spec],
+    settings: Settings,
+    quick: bool = False,
+    limits: Limits = Limits(),
+    self_play: bool = False,
 ) -> Tournament:
-    entrants, stages = [*map(load_entrant, agents)], [*map(load_game, games)]
-    tournament.refuse_repeats("two games are called", [game.name for game in stages], "rename it")
-    tournament.check_size(sum(_count(len(entrants), game) for game in stages), settings.seeds)
+    """With `self_play`, each entrant meets only itself."""
+    stages = [*map(load_game, games)]
+    arenas = tournament.by_name("game", [game.name for game in stages], stages)
+    count = count_seatings(len(agents), stages, self_play)
+    tournament.check_size(count, count * settings.seeds)
+    entrants = tournament.entrants_of(agents, limits)
     fits = [  # game, entrant, seat
         [
             [
@@ -37,27 +47,34 @@ def plan_round_robin(
             game,
             tuple(entrants[e] for e in order),
             [fit[e][seat] for seat, e in enumerate(order)],
-            tournament.settings_in(game, settings, quick),
+            own,
         )
         for game, fit in zip(stages, fits, strict=True)
-        for order in _orders(game, entrants, fit)
+        for own in [tournament.settings_in(game, settings, quick)]
+        for order in _orders(game, entrants, fit, self_play)
     ]
-    return Tournament("round-robin", entrants, stages, settings, quick, seatings)
+    return Tournament("round-robin", entrants, arenas, settings, quick, seatings)
 
 
-def _count(entrants: int, game: StageGame) -> int:
-    seats = game.n_seats
-    return math.comb(entrants + seats - 1, seats) if game.is_symmetric else int(entrants**seats)
+def count_seatings(entrants: int, games: Sequence[StageGame], self_play: bool) -> int:
+    if self_play:
+        return entrants * len(games)
+    return sum(
+        math.comb(entrants + g.n_seats - 1, g.n_seats) if g.is_symmetric else entrants**g.n_seats
+        for g in games
+    )
 
 
 def _orders(
-    game: StageGame, entrants: list[Entrant], fits: list[list[Fit]]
+    game: StageGame, entrants: list[Entrant], fits: list[list[Fit]], self_play: bool
 ) -> Iterator[tuple[int, ...]]:
     """Entrants by seat. A symmetric game seats them by spec, whatever the roster's order."""
     by_spec = sorted(
         range(len(entrants)),
-        key=lambda e: (tournament.spec_of(entrants[e], fits[e][0]), entrants[e].label),
+        key=lambda e: (tournament.fitted(entrants[e], fits[e][0]).luck, entrants[e].label),
     )
+    if self_play:
+        return ((entrant,) * game.n_seats for entrant in by_spec)
     if game.is_symmetric:
         return itertools.combinations_with_replacement(by_spec, game.n_seats)
     return itertools.product(by_spec, repeat=game.n_seats)

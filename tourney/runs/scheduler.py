@@ -1,73 +1,61 @@
-"""Spreads matches over worker processes. Neither their order nor their place affects a result."""
+"""Feeds matches to a crew in batches, and gathers what comes back."""
 
-import multiprocessing
-import sys
-from collections import deque
-from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+import queue
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
-from pebble import ProcessExpired, ProcessPool
+from tourney.runs.batch import Batch, Fixture, News
+from tourney.runs.crews import Crew
 
-from tourney.measure.score import Failed, Played
-from tourney.runs.referee import Fixture, play_all
+Heard = list[tuple[Fixture, News]]
 
-Batch = list[Fixture]
-Finished = list[tuple[Fixture, Played | Failed]]
-
-_BATCH_SECONDS = 0.1  # short matches travel together, and are saved together
+_BATCH_SECONDS = 0.1  # short matches travel together
+_LARGEST_BATCH = 1000
+_GATHERING_SECONDS = 0.1  # and are saved together
 
 
-def play_here(fixtures: Iterable[Fixture]) -> Generator[Finished, None, None]:
-    for batch in _batches(fixtures):
-        yield list(zip(batch, play_all(batch), strict=True))
+def play_on(crew: Crew, batches: Iterator[Batch], deliver: Callable[[Heard], None]) -> None:
+    """Whatever stops it, all that was heard until then is delivered."""
+    inbox: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
+    heard: Heard = []
+    running, delivered = 0, time.monotonic()
 
+    def start(batch: Batch) -> None:
+        crew.start(batch, lambda news: heard.append((batch[news.position], news)), inbox.put)
 
-def play_on_workers(fixtures: Iterable[Fixture], jobs: int) -> Generator[Finished, None, None]:
-    """Yields batches as they finish. A process that dies takes only its own match with it."""
-    batches = _batches(fixtures)
-    retries: deque[Batch] = deque()
-    running: dict[Future[list[Played | Failed]], Batch] = {}
-    # Forking is unsafe beside the progress bar's thread, and a fork server would open a socket.
-    pool = ProcessPool(jobs, context=multiprocessing.get_context("spawn"))
+    def flush() -> None:
+        count = len(heard)  # other threads go on adding to it
+        deliver(heard[:count])
+        del heard[:count]
+
     try:
         while True:
-            while len(running) < 2 * jobs:
-                batch = retries.popleft() if retries else next(batches, None)
-                if batch is None:
-                    break
-                running[pool.schedule(_work, [batch])] = batch
+            while running < 2 * max(crew.width, 1) and (batch := next(batches, None)):
+                start(batch)
+                running += 1
             if not running:
                 return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                batch = running.pop(future)
-                try:
-                    yield list(zip(batch, future.result(), strict=True))
-                except ProcessExpired as death:
-                    if len(batch) > 1:
-                        retries.extend([fixture] for fixture in batch)
-                    else:
-                        yield [(batch[0], Failed(f"its process died (exit code {death.exitcode})"))]
+            with suppress(queue.Empty):
+                if error := inbox.get(timeout=_GATHERING_SECONDS):
+                    raise error
+                running -= 1
+            if time.monotonic() >= delivered + _GATHERING_SECONDS:
+                flush()
+                delivered = time.monotonic()
     finally:
-        pool.stop()
-        pool.join()
+        flush()
 
 
-def _work(batch: Batch) -> list[Played | Failed]:
-    sys.stdout = sys.stderr  # what an agent prints is not a result
-    return play_all(batch)
-
-
-def _batches(fixtures: Iterable[Fixture]) -> Iterator[Batch]:
+def batched(fixtures: Iterable[Fixture], seconds: Callable[[Fixture], float]) -> Iterator[Batch]:
     batch: Batch = []
-    seconds = 0.0
+    total = 0.0
     for fixture in fixtures:
-        # Copies stay with the match that they copy, as long as that leaves the batch small.
-        if seconds >= _BATCH_SECONDS and (
-            fixture.seconds == fixture.lineup.seconds or len(batch) >= 1000
-        ):
+        # Copies stay with the match that they copy.
+        if len(batch) == _LARGEST_BATCH or (total >= _BATCH_SECONDS and not fixture.is_copy):
             yield batch
-            batch, seconds = [], 0.0
+            batch, total = [], 0.0
         batch.append(fixture)
-        seconds += fixture.seconds
+        total += seconds(fixture)
     if batch:
         yield batch

@@ -1,6 +1,7 @@
 """The numbers that hold for a whole tournament, with their defaults and limits."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tourney.core.parameters import CHANCE, Definition, Real, Text, Whole, parameter
 
@@ -8,7 +9,17 @@ _LEARNERS = ("aiqi", "mc-aixi", "aixi", "information-seeker", "bayesexp")
 DEFAULT_AGENTS = (*_LEARNERS, "tit-for-tat", "win-stay-lose-shift", "always-defect")
 DEFAULT_GAMES = ("prisoners-dilemma", "stag-hunt", "matching-pennies")
 DEFAULT_SOLO_AGENTS = (*_LEARNERS, "entropy-seeker", "thompson")
+GAME_SETTINGS, SOLO_SETTINGS = ("noise", "budget"), ("history", "history_steps")
 _STEPS = Whole(1, 4 * 10**9)  # a context tree counts in 32 bits
+
+
+class Heading(NamedTuple):
+    """What a study file says of itself."""
+
+    name: str
+    about: str
+    text: str  # all of it
+    stem: str
 
 
 @dataclass(frozen=True)

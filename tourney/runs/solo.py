@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from tourney.agents.catalogue import Entrant, load_entrant
 from tourney.agents.competitor import Competitor
 from tourney.core.errors import InputError, Misfit, concerning
-from tourney.core.specs import normal
+from tourney.core.limits import Limits
+from tourney.core.specs import Spec, normal, parse_spec
 from tourney.games.briefing import Briefing
 from tourney.games.catalogue import ENVIRONMENTS, load_environment
 from tourney.games.environments.base import Environment
@@ -19,20 +20,29 @@ _HISTORY_STEPS = 100_000
 
 
 def plan_environments(
-    agents: Sequence[str], specs: Sequence[str], settings: Settings, quick: bool = False
+    agents: Sequence[str | Spec],
+    specs: Sequence[str | Spec],
+    settings: Settings,
+    quick: bool = False,
+    limits: Limits = Limits(),
 ) -> Tournament:
-    entrants, arenas = [*map(load_entrant, agents)], [*map(load_environment, specs)]
-    tournament.refuse_repeats("two environments are", [a.title for a in arenas], "change it")
-    tournament.check_size(len(entrants) * len(arenas), settings.seeds)
+    count = len(agents) * len(specs)
+    tournament.check_size(count, count * settings.seeds)
+    loaded = [*map(load_environment, specs)]
+    names = [
+        parse_spec(s).arguments.get("label", e.title) for s, e in zip(specs, loaded, strict=True)
+    ]
+    arenas = tournament.by_name("environment", names, loaded)
+    entrants = tournament.entrants_of(agents, limits)
     seatings, fits = [], []
-    for arena in arenas:
-        with concerning(arena.title):
+    for name, arena in arenas.items():
+        with concerning(name):
             seat = arena.seat(0, settings.gamma)
             prelude = _prelude(arena, seat, settings)
         own = tournament.settings_in(arena, settings, quick)
         fits.append([_fit(entrant, seat) for entrant in entrants])
         for entrant, fit in zip(entrants, fits[-1], strict=True):
-            where = arena.title, (entrant,), own.steps
+            where = name, (entrant,), own.steps
             if isinstance(fit, Misfit):
                 seatings.append(Seating(*where, None, f"{entrant.label} {fit}"))
             else:
@@ -43,7 +53,7 @@ def plan_environments(
 
 def _fit(entrant: Entrant, seat: Briefing) -> Fit:
     if entrant.competitor.needs_truth and seat.truth is None:
-        return Misfit("needs a true environment that does not depend on itself")
+        return Misfit("needs a true environment that can be solved, and does not depend on itself")
     return tournament.fit(entrant, seat)
 
 

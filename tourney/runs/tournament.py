@@ -1,15 +1,17 @@
 """A tournament's plan: its entrants, where they play, and every seating. Nothing is played yet."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from tourney.agents.catalogue import Entrant
+from tourney.agents.catalogue import Entrant, load_entrant
 from tourney.agents.competitor import Competitor
 from tourney.core.discount import effective_horizon
 from tourney.core.errors import InputError, Misfit, UnknownAction, concerning
+from tourney.core.limits import Limits
+from tourney.core.specs import Spec
 from tourney.games.briefing import Briefing
 from tourney.games.environments.base import Environment
 from tourney.games.stage import StageGame
@@ -21,6 +23,7 @@ MAX_SEATINGS = 200_000
 MAX_MATCHES = 5_000_000
 
 Arena = StageGame | Environment
+Named = TypeVar("Named", bound=Arena)
 Fit = Competitor | Misfit  # an entrant resolved for a seat, or why it cannot be
 
 
@@ -36,10 +39,12 @@ class Seating(NamedTuple):
 class Tournament:
     kind: str
     entrants: list[Entrant]
-    arenas: Sequence[Arena]
+    arenas: Mapping[str, Arena]
     settings: Settings
     quick: bool
     seatings: list[Seating]
+    title: str = ""  # of its part of a study
+    point: dict[str, str] = field(default_factory=dict)  # what a sweep sets each parameter to
 
     def __post_init__(self) -> None:
         if not self.lineups:
@@ -50,6 +55,10 @@ class Tournament:
     def lineups(self) -> list[Lineup]:
         """Each once: games that differ only in name share theirs."""
         return list({s.lineup.key: s.lineup for s in self.seatings if s.lineup}.values())
+
+
+def entrants_of(agents: Sequence[str | Spec], limits: Limits) -> list[Entrant]:
+    return [load_entrant(agent, limits) for agent in agents]
 
 
 def settings_in(arena: Arena, settings: Settings, quick: bool) -> Settings:
@@ -67,8 +76,8 @@ def fit(entrant: Entrant, seat: Briefing) -> Fit:
             return misfit
 
 
-def spec_of(entrant: Entrant, fitted: Fit) -> str:
-    return (entrant.competitor if isinstance(fitted, Misfit) else fitted).spec
+def fitted(entrant: Entrant, found: Fit) -> Competitor:
+    return entrant.competitor if isinstance(found, Misfit) else found
 
 
 def check_entrants(entrants: list[Entrant], fits: Sequence[Sequence[Fit]]) -> None:
@@ -77,10 +86,15 @@ def check_entrants(entrants: list[Entrant], fits: Sequence[Sequence[Fit]]) -> No
     for entrant, own in zip(entrants, fits, strict=True):
         if all(isinstance(each, UnknownAction) for each in own):
             raise InputError(f"{entrant.label} {own[0]}")
-        twin = known.setdefault(tuple(spec_of(entrant, each) for each in own), entrant)
+        twin = known.setdefault(tuple(fitted(entrant, each).spec for each in own), entrant)
         if twin is not entrant:
             raise InputError(f"{twin.label} and {entrant.label} are the same agent; enter it once")
     refuse_repeats("two agents are labelled", [e.label for e in entrants], "relabel it")
+
+
+def by_name(noun: str, names: list[str], arenas: Sequence[Named]) -> dict[str, Named]:
+    refuse_repeats(f"two {noun}s are called", names, "give it a label=")
+    return dict(zip(names, arenas, strict=True))
 
 
 def refuse_repeats(problem: str, names: list[str], remedy: str) -> None:
@@ -89,9 +103,11 @@ def refuse_repeats(problem: str, names: list[str], remedy: str) -> None:
             raise InputError(f"{problem} {name!r}; drop one or {remedy}")
 
 
-def check_size(seatings: int, seeds: int) -> None:
-    if seatings > MAX_SEATINGS or seatings * seeds > MAX_MATCHES:
+def check_size(seatings: int, matches: int) -> None:
+    if not seatings:
+        raise InputError("there is nothing to play; name an agent, and a game or environment")
+    if seatings > MAX_SEATINGS or matches > MAX_MATCHES:
         raise InputError(
-            f"{seatings:,} seatings × {seeds:,} seeds is over the limit of {MAX_SEATINGS:,} "
-            f"seatings and {MAX_MATCHES:,} matches; use fewer agents, games or seeds"
+            f"{seatings:,} seatings with {matches:,} matches are over the limit of "
+            f"{MAX_SEATINGS:,} and {MAX_MATCHES:,}; use fewer agents, games, seeds or sweeps"
         )

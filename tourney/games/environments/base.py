@@ -26,6 +26,12 @@ class Environment(Definition):
     is_benchmark: ClassVar[bool] = False
     history: ClassVar[str | None] = None  # the spec of a policy that plays first
     planner: ClassVar[str] = "expectimax"  # what suits a Bayesian agent in its class
+    has_class: ClassVar[bool] = False  # of variants, for a Bayesian agent to start from
+    unsolved_because: ClassVar[str | None] = None
+
+    @property
+    def is_deterministic(self) -> bool:
+        return True
 
     def seat(self, seat: int, gamma: float) -> Briefing:
         raise NotImplementedError
@@ -66,6 +72,8 @@ class MachineWorld(NamedTuple):
 class FiniteEnvironment(Environment):
     """Given by rules over finitely many states, which may be hidden."""
 
+    has_class: ClassVar[bool] = True
+
     def start(self) -> Belief:
         """The odds of the first state."""
         return {None: 1}
@@ -81,6 +89,13 @@ class FiniteEnvironment(Environment):
     def varying(self, name: str, values: Iterable[Any]) -> dict["FiniteEnvironment", float]:
         """A uniform prior over values of one parameter, and its present one."""
         return {replace(self, **{name: v}): 1.0 for v in sorted({*values, getattr(self, name)})}
+
+    def unfolded(self) -> Unfolded:
+        return unfold(self.start(), self.step, len(self.actions))
+
+    @property
+    def is_deterministic(self) -> bool:
+        return self.tables.truth.is_deterministic
 
     @property
     def tables(self) -> "Tables":
@@ -152,4 +167,4 @@ _tables = functools.lru_cache(maxsize=32)(Tables)
 
 @functools.lru_cache(maxsize=256)
 def _unfolded(environment: FiniteEnvironment) -> Unfolded:
-    return unfold(environment.start(), environment.step, len(environment.actions))
+    return environment.unfolded()

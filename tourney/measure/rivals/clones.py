@@ -8,8 +8,8 @@ from tourney.core.arrays import Ints, Records, Words, cell, frozen
 from tourney.core.contracts import Agent
 from tourney.core.copying import copier, fork
 from tourney.core.jit import method
+from tourney.core.native import is_compiled
 from tourney.core.streams import Stream
-from tourney.play.binding import is_compiled
 from tourney.play.match import Match
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from tourney.core.arrays import Records
 from tourney.core.errors import AgentError, CannotCopy
+from tourney.core.native import is_compiled
 from tourney.core.streams import streams
 from tourney.games.automata import Automaton
 from tourney.measure.intervals import UNKNOWN, Estimate
@@ -17,7 +18,7 @@ from tourney.measure.rivals.inquiry import History, Inquiry
 from tourney.measure.rollouts import HISTORIES, undisturbed
 from tourney.measure.score import Score, settled
 from tourney.measure.windows import Windows
-from tourney.play.binding import is_compiled, size_of
+from tourney.play.binding import size_of
 from tourney.play.loop import Trace
 from tourney.play.match import Match
 

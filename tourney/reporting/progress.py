@@ -1,5 +1,6 @@
 """Progress, on standard error."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,6 +8,7 @@ from rich import progress
 
 from tourney.reporting.terminal import console
 from tourney.runs.conduct import Watcher
+from tourney.runs.forecast import Outlook
 
 _LOG_LINES = 10  # where a bar cannot be redrawn, as in a batch job's log
 
@@ -14,30 +16,36 @@ _LOG_LINES = 10  # where a bar cannot be redrawn, as in a batch job's log
 class _Bar(Watcher):
     def __init__(self, bar: progress.Progress) -> None:
         self._bar = bar
-        self._matches = self._played = self._lines = 0
+        self._matches, self._lines = 0, {0}
 
     def compiling(self) -> None:
         self._say("Compiling the agents for this machine. This happens once, in under a minute.")
 
-    def begin(self, matches: int, already_played: int, work: float) -> None:
+    def begin(self, matches: int, already_played: int) -> None:
         if already_played:
             self._say(f"Matches already played: {already_played:,}. Still to play: {matches:,}.")
         self._matches = matches
-        self._task = self._bar.add_task(self._count(), total=work)
+        self._task = self._bar.add_task("starting", total=1)
 
-    def advance(self, matches: int, work: float) -> None:
-        self._played += matches
-        self._bar.update(self._task, advance=work, description=self._count())
-        share = self._bar.tasks[0].percentage / 100
-        if not self._bar.console.is_terminal and round(share * _LOG_LINES, 6) >= self._lines + 1:
-            self._lines = int(round(share * _LOG_LINES, 6))
-            self._say(f"{share:.0%} of the work, {self._count()}")
-
-    def _count(self) -> str:
-        return f"{self._played:,}/{self._matches:,} matches"
+    def advance(self, outlook: Outlook, workers: int) -> None:
+        text = f"{outlook.played:,}/{self._matches:,} matches"
+        if not workers:
+            text += ", waiting for a Dask worker"
+        elif outlook.played < self._matches:
+            text += f", estimated {_span(outlook.soonest, outlook.latest)} left"
+        self._bar.update(self._task, completed=outlook.share, description=text)
+        line = int(outlook.share * _LOG_LINES) if workers else -1
+        if not self._bar.console.is_terminal and line not in self._lines:
+            self._lines.add(line)
+            self._say(f"{outlook.share:.0%} of the work, {text}")
 
     def _say(self, text: str) -> None:
         self._bar.console.print(text)
+
+
+def _span(soonest: float, latest: float) -> str:
+    unit, size = ("h", 3600) if soonest > 7200 else ("min", 60) if soonest > 120 else ("s", 1)
+    return f"{math.floor(soonest / size):,} to {math.ceil(latest / size):,} {unit}"
 
 
 @contextmanager

@@ -1,0 +1,17 @@
+from .core.contracts import Seat as Seat
+from .core.errors import InputError as InputError
+from .games.matrices import game as game
+from .games.stage import StageGame as StageGame
+from .library.analysis import best_response as best_response
+from .library.analysis import check as check
+from .library.analysis import reproduce as reproduce
+from .library.analysis import stage_equilibria as stage_equilibria
+from .library.catalogue import catalogue as catalogue
+from .library.catalogue import describe as describe
+from .library.inputs import spec as spec
+from .library.playing import environments as environments
+from .library.playing import round_robin as round_robin
+from .library.playing import study as study
+from .library.run import Run as Run
+from .library.run import load as load
+from .library.starters import new_agent as new_agent

@@ -1,0 +1,106 @@
+"""Axelrod's strategies as competitors. Importing Axelrod is slow, so only what needs it does."""
+
+from dataclasses import dataclass, field
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from tourney.agents.automaton import FixedStrategy
+from tourney.agents.competitor import Competitor
+from tourney.agents.plug_in import seeded
+from tourney.agents.two_action import Rules, TwoActionStrategy, require_two_actions
+from tourney.core.contracts import Agent
+from tourney.core.errors import InputError, Misfit, describe_failure
+from tourney.core.makers import Manual
+from tourney.core.parameters import spell
+from tourney.core.streams import Stream
+from tourney.games.automata import Automaton
+from tourney.games.briefing import Briefing
+
+
+@dataclass(frozen=True)
+class AxelrodStrategy(Competitor):
+    """Run as it is, against a stand-in that holds only the other's history."""
+
+    strategy: str  # its class
+    values: tuple[tuple[str, Any], ...]
+    release: str
+    uses_payoffs: bool
+    manual: Manual = field(compare=False)
+
+    @property
+    def spec(self) -> str:
+        return spell(f"axelrod-{self.release}:{self.strategy}", dict(self.values))
+
+    @property
+    def given(self) -> str | None:
+        return "the payoffs" if self.uses_payoffs else None
+
+    @property
+    def runs_user_code(self) -> bool:
+        return True
+
+    def resolved(self, seat: Briefing) -> Any:
+        self.player(seat)
+        return self
+
+    def player(self, seat: Briefing) -> Any:
+        from tourney.agents.axelrod import library
+
+        require_two_actions(seat)
+        if len(seat.others) > 1:
+            raise Misfit("needs a game of two seats")
+        if (here := version("axelrod")) != self.release:
+            raise InputError(f"it is from Axelrod {self.release}, but this worker has {here}")
+        try:
+            return library.seated(self.strategy, dict(self.values), seat)
+        except Exception as error:  # some work out their chances from the payoffs
+            raise Misfit(f"is refused by Axelrod here: {describe_failure(error)}") from None
+
+    def build(self, seat: Briefing, stream: Stream) -> Agent:
+        from tourney.agents.axelrod import library
+
+        return library.Adapter(self.player(seat), int(seeded(stream).integers(2**32)))
+
+    def step_seconds(self, seat: Briefing) -> float:
+        return 2e-5
+
+
+@dataclass(frozen=True)
+class Converted(TwoActionStrategy):
+    """One whose definition is an automaton, in one game."""
+
+    spelt: str
+    table: tuple[tuple[str, Any], ...]
+
+    @property
+    def spec(self) -> str:
+        return self.spelt
+
+    def rules(self) -> Rules:
+        return dict(self.table)
+
+
+@dataclass(frozen=True)
+class Convertible(AxelrodStrategy, FixedStrategy):  # type: ignore[misc]
+    def resolved(self, seat: Briefing) -> Converted:  # type: ignore[override]
+        from tourney.agents.axelrod.conversion import rules_of
+
+        return Converted(self.spec, tuple(rules_of(self.player(seat)).items()))
+
+    def automaton(self, seat: Briefing) -> Automaton:
+        return self.resolved(seat).automaton(seat)
+
+
+def load_axelrod(name: str, arguments: dict[str, str]) -> AxelrodStrategy:
+    try:
+        release = version("axelrod")
+    except PackageNotFoundError:
+        raise InputError("it needs Axelrod, which tourney's axelrod extra installs") from None
+    from tourney.agents.axelrod import conversion, library
+
+    strategy = library.strategy_named(name)
+    manual = library.manual_of(strategy)
+    values = manual.values(arguments)
+    player = library.admitted(strategy, dict(values))
+    kind = Convertible if conversion.state_reader(player) else AxelrodStrategy
+    return kind(strategy.__name__, values, release, library.uses(player, "game"), manual)

@@ -1,0 +1,1 @@
+"""Our games and environments, for other libraries' agents. Each module needs its extra."""

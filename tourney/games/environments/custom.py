@@ -1,0 +1,164 @@
+"""A user's environment, as plain tables: none of its code runs after it has been read."""
+
+import hashlib
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+
+from tourney.core.errors import InputError, concerning
+from tourney.core.parameters import CHANCE, Real, read
+from tourney.core.specs import printable
+from tourney.core.streams import Stream
+from tourney.games.beliefs import Belief, Branch, TooManyBeliefs, Unfolded, unfold
+from tourney.games.briefing import Briefing
+from tourney.games.environments.base import FiniteEnvironment, MachineWorld
+from tourney.games.stage import MAX_ACTIONS, MAX_PAYOFF
+
+MAX_BRANCHES = 200_000
+_MOST_EFFORT = 1_000_000  # branches followed from beliefs: a few seconds
+_REWARD, _ODDS = Real(-MAX_PAYOFF, MAX_PAYOFF), Real(0, 1e100)
+
+
+@dataclass(frozen=True)
+class Custom(FiniteEnvironment):
+    has_class: ClassVar[bool] = False  # a class of one would hand a Bayesian agent the truth
+    digest: str
+    called: str = field(compare=False)
+    about: str = field(compare=False)
+    action_names: tuple[str, ...] = field(compare=False)
+    odds: Belief = field(compare=False)
+    rows: list[list[list[Branch]]] = field(compare=False, repr=False)  # by state and action
+
+    @property
+    def actions(self) -> tuple[str, ...]:  # type: ignore[override]
+        return self.action_names
+
+    @property
+    def title(self) -> str:
+        return self.called
+
+    @property
+    def spec(self) -> str:
+        return f"machine-{self.digest}"
+
+    def summary(self) -> str:  # type: ignore[override]
+        return self.about
+
+    def start(self) -> Belief:
+        return self.odds
+
+    def step(self, state: Any, action: int) -> Iterable[Branch]:
+        return self.rows[int(state)][action]
+
+    def candidates(self) -> dict[FiniteEnvironment, float]:
+        return {self: 1}
+
+    def unfolded(self) -> Unfolded:
+        return unfold(self.odds, self.step, len(self.actions), _MOST_EFFORT)
+
+
+class Unsolved(Custom):
+    """One with too many beliefs to list. It is played from its hidden states, so V* is unknown."""
+
+    unsolved_because = "no gap, because its hidden state leads to too many beliefs to solve"
+
+    def unfolded(self) -> Unfolded:
+        return Unfolded(
+            [[[(p, (o, r), to) for p, o, r, to in each] for each in row] for row in self.rows]
+        )
+
+    @property
+    def is_deterministic(self) -> bool:
+        return False
+
+    def seat(self, seat: int, gamma: float) -> Briefing:
+        return replace(super().seat(seat, gamma), truth=None)
+
+    def world(self, stream: Stream) -> MachineWorld:
+        world, odds = super().world(stream), np.array([*self.odds.values()])
+        world.state[0] = np.random.default_rng(stream).choice(len(odds), p=odds / odds.sum())
+        return world
+
+
+def tabulate(
+    name: str,
+    about: str,
+    actions: Any,
+    start: Mapping[Hashable, Any],
+    step: Callable[[Any, int], Iterable[Any]],
+    can_end: bool,
+) -> Custom:
+    """Follows the rules to every state that they reach."""
+    names = listed_actions(actions)
+    weights = {state: read(_ODDS, "a start's odds", str(odds)) for state, odds in start.items()}
+    states = [state for state, weight in weights.items() if weight]
+    if not states:
+        raise InputError("the start must give some state a chance")
+    odds: Belief = {number: weights[state] for number, state in enumerate(states)}
+    numbers = {state: number for number, state in enumerate(states)}
+    count = 0
+
+    def branches(state: Any, action: int) -> list[Branch]:
+        nonlocal count
+        found: list[Branch] = []
+        for branch in step(state, action):
+            if (count := count + 1) > MAX_BRANCHES:
+                raise InputError(f"over {MAX_BRANCHES:,} branches are reached; use fewer states")
+            chance, observation, reward, following = _checked(branch)
+            if chance:
+                if numbers.setdefault(following, len(states)) == len(states):
+                    states.append(following)
+                found.append((chance, observation, reward, numbers[following]))
+        total = sum(branch[0] for branch in found)
+        if abs(total - 1) <= 1e-9:
+            return [(chance / total, *rest) for chance, *rest in found]  # type: ignore[misc]
+        if total > 1 or not can_end:
+            hint = "; if the rest ends the history, set can_end" if total < 1 else ""
+            raise InputError(f"the chances sum to {total:g}, not 1{hint}")
+        return found
+
+    rows: list[list[list[Branch]]] = []
+    for state in states:  # grows while new states turn up
+        rows.append([])
+        for action, called in enumerate(names):
+            try:
+                rows[-1].append(branches(state, action))
+            except InputError as error:
+                raise InputError(f"{called} in state {state!r:.40}: {error}") from None
+    if not any(map(any, rows)):
+        raise InputError("every action ends the history at once")
+    digest = hashlib.sha256(repr((odds, rows)).encode()).hexdigest()[:16]
+    environment = Custom(f"{digest}:{','.join(names)}", name, about, names, odds, rows)
+    try:
+        environment.tables  # noqa: B018
+    except TooManyBeliefs:
+        environment = Unsolved(**vars(environment))
+        environment.tables  # noqa: B018
+    return environment
+
+
+def listed_actions(actions: Any) -> tuple[str, ...]:
+    with concerning("actions"):
+        if not isinstance(actions, list | tuple) or not 1 <= len(actions) <= MAX_ACTIONS:
+            raise InputError(f'expected 1 to {MAX_ACTIONS} names, as in ["stay", "go"]')
+        return tuple(printable(name, "an action") for name in actions)
+
+
+def _checked(branch: Any) -> Branch:
+    if not isinstance(branch, tuple | list) or len(branch) != 4:
+        raise InputError(f"expected (chance, observation, reward, next state), not {branch!r:.60}")
+    chance, observation, reward, following = branch
+    if not isinstance(observation, Integral | str):
+        raise InputError(f"an observation is a whole number or text, not {observation!r:.40}")
+    # Numbers sort before text, so that percepts have an order.
+    seen = (True, observation) if isinstance(observation, str) else (False, int(observation))
+    chance, reward = (int(v) if isinstance(v, bool | np.bool_) else v for v in (chance, reward))
+    return (
+        read(CHANCE, "a chance", str(chance)),
+        seen,
+        read(_REWARD, "a reward", str(reward)),
+        following,
+    )

@@ -1,0 +1,1 @@
+"""All that the command does, from Python. `import tourney` gives its names."""

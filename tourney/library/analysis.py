@@ -1,0 +1,80 @@
+"""Questions that need no tournament."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from tourney.agents.catalogue import load_entrant
+from tourney.core.files import make_folder
+from tourney.core.limits import Limits
+from tourney.games import nash
+from tourney.games.catalogue import load_environment, load_game
+from tourney.library.inputs import Entries, Entry, chosen, spec, specs
+from tourney.runs import checks
+from tourney.runs.settings import DEFAULT_GAMES, Settings
+from tourney.runs.tournament import Arena
+
+if TYPE_CHECKING:
+    from tourney.claims.claim import Checked
+    from tourney.measure.best_response import BestResponse
+
+
+def check(
+    agent: Entry,
+    games: Entries = (),
+    envs: Entries = (),
+    *,
+    timeout: float | None = None,
+    memory: float | None = None,
+) -> pd.DataFrame:
+    """A row for each check of the agents' contract: by default, in the default games.
+
+    `passed` is False for a failure, and for a check that an earlier failure left untried.
+    """
+    limits = chosen(Limits, {"timeout": timeout, "memory": memory})
+    arenas: dict[str, Arena] = {each.text: load_environment(each) for each in specs(envs)}
+    arenas |= {s.text: load_game(s) for s in specs(games) or specs(() if arenas else DEFAULT_GAMES)}
+    return pd.DataFrame(checks.check(load_entrant(spec(agent), limits), arenas, limits))
+
+
+def best_response(
+    agent: Entry, game: Entry, *, gamma: float | None = None, noise: float | None = None
+) -> "list[BestResponse]":
+    """For each seat that differs, the best reply when a fixed strategy takes all the others."""
+    from tourney.measure.best_response import best_responses
+
+    settings = chosen(Settings, {"gamma": gamma, "noise": noise})
+    entrant, stage = load_entrant(spec(agent)), load_game(spec(game))
+    return best_responses(entrant, stage, settings.gamma, settings.noise)
+
+
+def stage_equilibria(game: Entry) -> nash.StageEquilibria:
+    """The Nash equilibria of a game played once."""
+    return nash.stage_equilibria(load_game(spec(game)))
+
+
+def reproduce(
+    names: Sequence[str] = (),
+    out: str | os.PathLike[str] | None = None,
+    on_checked: "Callable[[Checked], None]" = lambda checked: None,
+) -> pd.DataFrame:
+    """A row for each finding on the papers' claims. With `out`, claims.html is written there."""
+    from tourney.claims.catalogue import claims_named
+    from tourney.claims.claim import run_check
+    from tourney.reporting.claims import write_claims
+
+    claims, results = claims_named([names] if isinstance(names, str) else names), []
+    if out:
+        make_folder(Path(out))
+    for claim in claims:
+        results.append(run_check(claim))
+        on_checked(results[-1])
+    if out:
+        write_claims(results, Path(out))
+    rows = [
+        (c.claim.name, f.what, f.paper, f.measured, f.passed) for c in results for f in c.findings
+    ]
+    return pd.DataFrame(rows, columns=["claim", "what", "claimed", "measured", "passed"])

@@ -1,0 +1,81 @@
+"""What can be named in a spec."""
+
+import dataclasses
+import inspect
+from importlib.metadata import EntryPoint
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from tourney.agents.automaton_file import AutomatonFile
+from tourney.agents.catalogue import AGENT_SHELF, load_entrant
+from tourney.core.parameters import Definition, spell_value
+from tourney.core.specs import look_up, normal
+from tourney.games.catalogue import ENVIRONMENT_SHELF, GAME_SHELF, load_environment, load_game
+from tourney.games.environments.custom import Custom
+from tourney.library.inputs import Entry, spec
+
+_SHELVES = {"agents": AGENT_SHELF, "games": GAME_SHELF, "environments": ENVIRONMENT_SHELF}
+
+
+class Description(NamedTuple):
+    name: str
+    about: str
+    source: str
+    parameters: pd.DataFrame
+
+
+def catalogue(kind: str) -> pd.DataFrame:
+    """The names of the "agents", "games" or "environments" that are at hand. It runs no file."""
+    names = look_up(kind, _SHELVES, "kind").names()
+    rows = [(name, _summary(thing)) for name, thing in names.items()]
+    return pd.DataFrame(rows, columns=["name", "summary"])
+
+
+def _summary(thing: Any) -> str:
+    if isinstance(thing, EntryPoint):
+        return f"Installed: {thing.value}"
+    return f"Yours: {thing}" if isinstance(thing, Path) else thing.summary()
+
+
+def describe(kind: str, entry: Entry) -> Description:
+    """One of them, with its parameters, their defaults and its source."""
+    shelf, given = look_up(kind, _SHELVES, "kind"), spec(entry)
+    if given.target is None and (built_in := shelf.built_in.get(normal(given.name))):
+        return _built_in(built_in)
+    about, rows = "", []
+    if shelf is GAME_SHELF:
+        about = load_game(given).name
+    elif shelf is ENVIRONMENT_SHELF:
+        environment = load_environment(given)
+        assert isinstance(environment, Custom)
+        percepts = enumerate(environment.tables.percepts)
+        listed = "; ".join(f"{n} = ({seen[1]}, {reward:g})" for n, (seen, reward) in percepts)
+        about = f"{environment.about}\n\nPercepts, as (observation, reward): {listed}"
+    elif isinstance(competitor := load_entrant(given).competitor, AutomatonFile):
+        about = competitor.about
+        rows = [(name, spell_value(v), "a number") for name, v in competitor.parameters.items()]
+    else:
+        about, parameters = competitor.manual  # type: ignore[attr-defined]
+        rows = [
+            (p.name, spell_value(p.default), str(p.domain)) for p in parameters.values() if p.domain
+        ]
+    return _description(given.name, about, "", rows)
+
+
+def _built_in(definition: type[Definition]) -> Description:
+    rows = [
+        (
+            field.name,
+            "" if field.default is None else spell_value(field.default),
+            f"{field.metadata['meaning']} ({field.metadata['domain']})",
+        )
+        for field in dataclasses.fields(definition)
+    ]
+    return _description(definition.name, inspect.getdoc(definition) or "", definition.source, rows)
+
+
+def _description(name: str, about: str, source: str, rows: list[Any]) -> Description:
+    table = pd.DataFrame(rows, columns=["parameter", "default", "meaning"])
+    return Description(name, about, source, table)

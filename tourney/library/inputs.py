@@ -1,0 +1,64 @@
+"""From what Python callers pass to specs and settings."""
+
+import functools
+import os
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
+from typing import Any, TypeVar
+
+from tourney.core.errors import InputError
+from tourney.core.live_code import named
+from tourney.core.parameters import Definition
+from tourney.core.specs import Spec, normal, parse_spec, printable
+from tourney.games.matrices import game
+from tourney.games.stage import StageGame
+
+Entry = str | os.PathLike[str] | Spec | StageGame | Callable[..., Any]
+Entries = Entry | Iterable[Entry]
+Chosen = TypeVar("Chosen", bound=Definition)
+
+
+def spec(entry: Entry, /, **parameters: Any) -> Spec:
+    """An agent, game or environment with these parameters, among which may be its `label`.
+
+    `entry` is a spec's text, a path, a game, or a class or function from Python.
+    """
+    base = _bare(entry)
+    texts = {key: value for key, value in parameters.items() if _can_be_spelt(value)}
+    if others := {key: value for key, value in parameters.items() if key not in texts}:
+        if not callable(base.target):
+            raise InputError(f"{base.text}: {next(iter(others))} must be a number or text")
+        base = base._replace(target=functools.partial(base.target, **others))
+    if "label" in texts:
+        texts["label"] = printable(texts["label"], "label")
+    shown = [f"{key}={value if key in texts else '…'}" for key, value in parameters.items()]
+    text = base.text + ("," if base.arguments else ":") * bool(shown) + ",".join(shown)
+    arguments = base.arguments | {normal(key): str(value) for key, value in texts.items()}
+    return base._replace(text=text, arguments=arguments)
+
+
+def _can_be_spelt(value: Any) -> bool:
+    return isinstance(value, str | Real | os.PathLike)
+
+
+def _bare(entry: Any) -> Spec:
+    if isinstance(entry, str | os.PathLike | Spec):
+        return parse_spec(entry if isinstance(entry, Spec) else str(entry))
+    if hasattr(entry, "payoff_matrices"):
+        entry = game(entry)
+    if isinstance(entry, StageGame):
+        return Spec(entry.name, entry.name, {}, entry)
+    if not hasattr(named(entry), "__qualname__"):
+        hint = "tourney.game makes one of arrays" if hasattr(entry, "__len__") else "pass its class"
+        raise InputError(f"expected a spec, a game or a class, not {type(entry).__name__}; {hint}")
+    return Spec(named(entry).__name__, named(entry).__name__, {}, entry)
+
+
+def specs(entries: Entries) -> list[Spec]:
+    is_many = isinstance(entries, Iterable) and not isinstance(entries, str | Spec)
+    return [*map(_bare, entries if is_many else [entries])]  # type: ignore[arg-type]
+
+
+def chosen(definition: type[Chosen], values: Mapping[str, Any]) -> Chosen:
+    """None stands for a default."""
+    return definition.from_arguments({k: str(v) for k, v in values.items() if v is not None})

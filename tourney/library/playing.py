@@ -1,0 +1,119 @@
+"""Playing tournaments and studies."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from tourney.core.errors import InputError
+from tourney.core.limits import Limits
+from tourney.core.parameters import Whole, read, spell_value
+from tourney.core.specs import Spec, look_up
+from tourney.library.inputs import Entries, chosen, specs
+from tourney.library.run import Run
+from tourney.reporting.progress import watching
+from tourney.runs.conduct import conduct
+from tourney.runs.round_robin import plan_round_robin
+from tourney.runs.settings import DEFAULT_AGENTS, DEFAULT_GAMES, DEFAULT_SOLO_AGENTS, Settings
+from tourney.runs.solo import PAPERS, plan_environments
+from tourney.runs.study import Study
+from tourney.runs.study_file import read_study
+from tourney.runs.tournament import Tournament
+
+
+class Running(TypedDict, total=False):
+    """The command's options of these names. `progress` is the opposite of --quiet."""
+
+    out: str | os.PathLike[str] | None
+    jobs: int | None
+    cluster: str | None
+    timeout: float | None
+    memory: float | None
+    quick: bool
+    progress: bool
+
+
+class _Playing(Running, total=False):
+    steps: float | None
+    seeds: int | None
+    seed: int | None
+    gamma: float | None
+    epsilon: float | None
+
+
+class InGames(_Playing, total=False):
+    noise: float | None
+    budget: float | None
+    self_play: bool
+
+
+class InEnvironments(_Playing, total=False):
+    history: str | None
+    history_steps: float | None
+
+
+def round_robin(
+    agents: Entries = DEFAULT_AGENTS, games: Entries = DEFAULT_GAMES, **options: Unpack[InGames]
+) -> Run:
+    """Play every agent against every agent, itself included, in every game."""
+    given = {"agent": specs(agents), "game": specs(games)}
+    settings, limits = _settings(options, InGames), _limits(options)
+    quick, self_play = options.get("quick", False), options.get("self_play", False)
+    plan = plan_round_robin(given["agent"], given["game"], settings, quick, limits, self_play)
+    command = _command(plan, given, InGames, ["--self-play"] * self_play)
+    return _play(Study([plan], command), options)
+
+
+def environments(
+    agents: Entries = DEFAULT_SOLO_AGENTS, envs: Entries = PAPERS, **options: Unpack[InEnvironments]
+) -> Run:
+    """Play every agent by itself in every environment, against the true optimum."""
+    given = {"agent": specs(agents), "env": specs(envs)}
+    settings, quick = _settings(options, InEnvironments), options.get("quick", False)
+    plan = plan_environments(given["agent"], given["env"], settings, quick, _limits(options))
+    return _play(Study([plan], _command(plan, given, InEnvironments)), options)
+
+
+def study(path: str | os.PathLike[str], **options: Unpack[Running]) -> Run:
+    """Play the study in a TOML file."""
+    _settings(options, Running)
+    return _play(read_study(Path(path), options.get("quick", False), _limits(options)), options)
+
+
+def _settings(options: Any, kind: Any) -> Settings:
+    for key in options.keys() - kind.__optional_keys__:
+        known = look_up(key, {name: name for name in sorted(kind.__optional_keys__)}, "option")
+        raise InputError(f"the option {key} is spelt {known}")
+    own = {key: options[key] for key in vars(Settings()) if options.get(key) is not None}
+    return chosen(Settings, {"seeds": 1} | own if options.get("quick") else own)
+
+
+def _limits(options: Running) -> Limits:
+    return chosen(Limits, {key: options.get(key) for key in vars(Limits())})
+
+
+def _command(
+    plan: Tournament, given: dict[str, list[Spec]], kind: Any, flags: Sequence[str] = ()
+) -> str:
+    """Spelt out in full, so that it still repeats the run when defaults have changed."""
+    pairs = [(name, spec.text) for name, own in given.items() for spec in own]
+    pairs += [
+        (key.replace("_", "-"), spell_value(value))
+        for key, value in vars(plan.settings).items()
+        if key in kind.__optional_keys__ and value is not None
+    ]
+    words = [word for name, value in pairs for word in (f"--{name}", value)]
+    command = shlex.join(["tourney", "run", plan.kind, *words, *flags, *["--quick"] * plan.quick])
+    from_python = any(spec.target for own in given.values() for spec in own)
+    return command + "  # with objects from Python" * from_python
+
+
+def _play(planned: Study, options: Running) -> Run:
+    folder, jobs = Path(options.get("out") or planned.default_folder), options.get("jobs")
+    if jobs is not None:
+        jobs = read(Whole(1, 1024), "jobs", str(jobs))
+    if (cluster := options.get("cluster")) is not None and (jobs or not cluster.strip()):
+        raise InputError("--cluster takes a scheduler's address, and its workers replace --jobs")
+    with watching(quiet=not options.get("progress")) as watcher:
+        return Run(folder, conduct(planned, folder, jobs, watcher, _limits(options), cluster))

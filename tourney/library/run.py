@@ -1,0 +1,102 @@
+"""Results, as tables and figures."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from tourney.core.specs import look_up
+from tourney.reporting import league, wording
+from tourney.reporting.export import format_for, write_table
+from tourney.reporting.summaries import TABLES, standings_of
+from tourney.runs.results import load_run
+
+if TYPE_CHECKING:  # matplotlib is slow to import, so only what draws does that
+    from matplotlib.figure import Figure
+
+
+class Run:
+    """What one command or call played."""
+
+    def __init__(self, folder: Path, number: int | None) -> None:
+        self.folder, self.stored = folder, load_run(folder, number)
+        self.number = self.stored.number
+
+    @property
+    def failed(self) -> int:
+        """How many matches failed."""
+        return self.stored.count("failed")
+
+    @property
+    def missing(self) -> int:
+        """How many matches are still to be played."""
+        return self.stored.count("missing")
+
+    @cached_property
+    def matches(self) -> pd.DataFrame:
+        """A row for each seat of each match."""
+        return self._whole("matches")
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """A row for each checkpoint of each of those."""
+        return self._whole("curves")
+
+    @cached_property
+    def standings(self) -> pd.DataFrame:
+        """A row for each agent in each game or environment, best first."""
+        return self._whole("standings")
+
+    @cached_property
+    def equilibria(self) -> pd.DataFrame:
+        """A row for each seating in a game: how often it reached an ε-Nash equilibrium."""
+        return self._whole("equilibria")
+
+    def figures(self, figures_for: Sequence[str] = ()) -> "dict[str, Figure]":
+        """The report's figures, by name."""
+        from tourney.reporting.study import figures_of
+
+        return figures_of(self.stored, figures_for)
+
+    def report(self, figures_for: Sequence[str] = ()) -> Path:
+        """Write the page, with its figures and tables, and return its path."""
+        from tourney.reporting.study import write_report
+
+        return self.folder / write_report(self.stored, figures_for).name
+
+    def export(
+        self, table: str, out: str | os.PathLike[str] | None = None, format: str | None = None
+    ) -> None:
+        """Write a table as CSV, JSON or Parquet: by default as CSV, on standard output."""
+        path, pieces = None if out is None else Path(out), self._pieces(table)
+        format = format_for(path, format)
+        if path is None:
+            write_table(pieces, format, sys.stdout.buffer)
+        else:
+            with path.open("wb") as stream:
+                write_table(pieces, format, stream)
+
+    def _pieces(self, table: str) -> Iterator[pd.DataFrame]:
+        return self.stored.joined(look_up(table, TABLES, "table"))
+
+    def _whole(self, table: str) -> pd.DataFrame:
+        return pd.concat(self._pieces(table), ignore_index=True)
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{self.stored.count(s):,} {s}" for s in ("ok", "failed", "missing"))
+        return f"<tourney run {self.number} in {self.folder}: matches {counts}>"
+
+    def _repr_html_(self) -> str:
+        from tourney.reporting.html import render
+
+        parts = [(part, league.leagues(part, standings_of(part))) for part in self.stored.parts]
+        return render("notebook.html", parts=parts, wording=wording)
+
+
+def load(folder: str | os.PathLike[str], run: int | None = None) -> Run:
+    """Stored results: by default the folder's latest run."""
+    return Run(Path(folder), run)

@@ -1,0 +1,34 @@
+"""A tournament's tables, as numbers."""
+
+from collections.abc import Callable, Iterable
+
+import pandas as pd
+
+from tourney.measure.equilibria import equilibria
+from tourney.measure.standings import standings
+from tourney.reporting.league import profit_gain
+from tourney.runs.results import Results
+
+
+def standings_of(results: Results) -> pd.DataFrame:
+    table = standings(results.rows, results.settings.epsilon).assign(profit_gain=float("nan"))
+    for name, arena in results.arenas.items():
+        if arena.get("market"):
+            own = table["game"] == name
+            table.loc[own, "profit_gain"] = profit_gain(table.loc[own, "final"], arena)
+    return table
+
+
+def equilibria_of(results: Results) -> pd.DataFrame:
+    """It has no rows for environments."""
+    played = results.rows[(results.rows["status"] == "ok") & (not results.is_solo)]
+    who = played[played["seat"] == 0].groupby("seating")[["game", "agent", "opponent"]].first()
+    return who.join(equilibria(played)).reset_index(drop=True)
+
+
+TABLES: dict[str, Callable[[Results], Iterable[pd.DataFrame]]] = {
+    "matches": lambda results: [results.matches],
+    "curves": Results.curves,
+    "standings": lambda results: [standings_of(results)],
+    "equilibria": lambda results: [equilibria_of(results)],
+}

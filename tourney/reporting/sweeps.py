@@ -1,0 +1,88 @@
+"""Results against a swept parameter. A figure never mixes two values of any other."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from tourney.core.parameters import Real
+from tourney.reporting import figures, style, wording
+from tourney.reporting.style import Pen
+from tourney.runs.results import Results
+
+
+class Sweep(NamedTuple):
+    arena: str
+    parameter: str
+    held: list[str]  # the other swept parameters, with their values
+    values: list[str]
+    table: pd.DataFrame  # standings, with `at`: the position of their value
+    epsilons: list[float]
+
+    @property
+    def caption(self) -> str:
+        return ", ".join([f"{self.arena} against {self.parameter}", *self.held])
+
+
+def sweeps(parts: Sequence[tuple[Results, pd.DataFrame]]) -> Iterator[Sweep]:
+    """From the tournaments of one part of a study, each with its standings."""
+    first = parts[0][0]
+    for arena, parameter in itertools.product(first.arenas, first.description["point"]):
+        lines = defaultdict(list)
+        for results, table in parts:
+            held = dict(results.description["point"])
+            value, own = held.pop(parameter), table[table["game"] == arena]
+            lines[*wording.point(held)].append((value, own, results.settings.epsilon))
+        for others, line in lines.items():
+            values, tables, epsilons = map(list, zip(*line, strict=True))
+            table = pd.concat(own.assign(at=at) for at, own in enumerate(tables))
+            if len(values) > 1 and len(table):
+                yield Sweep(arena, parameter, list(others), values, table, epsilons)
+
+
+def sweep_figure(sweep: Sweep, pens: Mapping[str, Pen]) -> Figure:
+    """Payoff, gap, and the share of seats that converged."""
+    figure = style.Picture(figsize=(10.5, 2.9))
+    payoff, gap, share = (figure.add_axes((0.07 + 0.335 * n, 0.19, 0.25, 0.76)) for n in range(3))
+    places = [_place(axes, sweep.values, sweep.parameter) for axes in (payoff, gap, share)][-1]
+    table = sweep.table.assign(x=places[sweep.table["at"]]).sort_values("x")
+    for agent, pen in pens.items():
+        own = table[table["agent"] == agent]
+        margin, measured = own["margin"], own["measured"].where(own["measured"] > 0)
+        panels = {
+            payoff: (own["payoff"], own["payoff"] - margin, own["payoff"] + margin),
+            gap: (own["gap"], own["gap_low"], own["gap_high"]),
+            share: (own["converged"] / measured,),
+        }
+        for axes, (y, *band) in panels.items():
+            axes.plot(own["x"], y, **pen.look, marker="o", markersize=3.5, clip_on=False)
+            if band:
+                axes.fill_between(
+                    own["x"], band[0], band[1], color=pen.colour, alpha=0.15, linewidth=0
+                )
+    figures.gap_axis(gap, sweep.epsilons[0] if len(set(sweep.epsilons)) == 1 else None)
+    payoff.set(ylabel="payoff a step")
+    gap.set(ylabel="median gap")
+    share.set(ylabel="share of seats converged", ylim=(-0.03, 1.03))
+    return figure
+
+
+def _place(axes: Axes, values: list[str], parameter: str) -> np.ndarray:
+    """Sets up the horizontal axis, and gives each value's place on it."""
+    try:
+        places = np.array([*map(Real().read, values)])
+        if places.min() > 0 and places.max() >= 30 * places.min():
+            axes.set_xscale("log")
+            axes.minorticks_off()
+        if len(values) <= 6:
+            axes.set_xticks(places, [f"{place:.4g}" for place in places])
+    except ValueError:
+        places = np.arange(len(values))
+        axes.set_xticks(places, values)
+    axes.set_xlabel(parameter)
+    return places

@@ -1,0 +1,35 @@
+"""All that one command plays: a single tournament, or those of a study file."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tourney.runs.lineup import Lineup
+from tourney.runs.settings import Heading
+from tourney.runs.tournament import Tournament
+
+
+@dataclass(frozen=True)
+class Study:
+    parts: list[Tournament]
+    command: str
+    heading: Heading | None = None  # if it comes from a file
+
+    @cached_property
+    def lineups(self) -> list[tuple[Lineup, int]]:
+        """Each once, with the most seeds that any part asks of it."""
+        found: dict[str, tuple[Lineup, int]] = {}
+        for plan in sorted(self.parts, key=lambda plan: plan.settings.seeds):
+            found |= {lineup.key: (lineup, plan.settings.seeds) for lineup in plan.lineups}
+        return list(found.values())
+
+    @property
+    def default_folder(self) -> Path:
+        """The same tournament always gets the same folder, and so resumes; another gets another."""
+        if self.heading:
+            return Path("reports", self.heading.stem)
+        (plan,) = self.parts
+        names = sorted({entrant.label for entrant in plan.entrants} | plan.arenas.keys())
+        digest = hashlib.sha256(repr((names, plan.settings, plan.quick)).encode()).hexdigest()
+        return Path("reports", f"{plan.kind}-{digest[:8]}")
