@@ -34,7 +34,8 @@ SHARED = {
 }
 OWN = {
     "aiqi": {"bins": (64, 1024, 16384), "forget": (0.5, 1, 2, 4)},
-    "mc-aixi": {"simulations": (16, 40, 100, 250), "ucb": (0.03, 0.1, 0.25, 0.5)},
+    "mc-aixi": {"simulations": (40, 100, 250, 600), "ucb": (0.1, 0.25, 0.5, 1)},
+    "mc-aixi:planner=dynamic": {"simulations": (1, 2, 4)},
 }
 
 
@@ -55,7 +56,7 @@ def spec_for(agent: str, name: str, choice: dict[str, float], steps: int) -> str
         seat = load_environment(name).seat(0, choice["gamma"])
         action, percept = bits_for(seat.n_actions), bits_for(seat.n_percepts)
         values["depth"] = action + memory * (action + percept)
-    return f"{agent}:" + ",".join(f"{key}={value:g}" for key, value in values.items())
+    return agent + ("," if ":" in agent else ":") + ",".join(f"{key}={value:g}" for key, value in values.items())
 
 
 def play(spec: str, name: str, gamma: float, steps: int) -> tuple[float, float]:

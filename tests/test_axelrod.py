@@ -102,7 +102,10 @@ def test_parameters_and_payoffs_reach_the_strategy():
         return min(lineup(game, spec, "random").automata[0].policy[:, 0])
 
     assert forgiveness("axelrod:gtft") == pytest.approx(1 / 3)
-    assert forgiveness("Axelrod:GTFT", f"{PD}:t=4") == pytest.approx(2 / 3)
+    after_cd = [
+        lineup(g, "Axelrod:ZD-Extort-2", "random").competitors[0].rules() for g in (PD, f"{PD}:t=4")
+    ]
+    assert [rules["after CD"][0] for rules in after_cd] == pytest.approx([1 / 2, 11 / 18])
     assert forgiveness("axelrod:Random:p=0.2") == forgiveness("axelrod:random,p=0.2") == 0.2
     assert parse_spec("axelrod:Tit For Tat,label=t").label == "t"
     with pytest.raises(Misfit, match="two seats"):

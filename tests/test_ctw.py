@@ -36,7 +36,7 @@ def feed(trees, context, bits):
 
 @numba.njit
 def imagine(model, rng, actions):
-    percepts = [model.imagine(rng, action, Needs(False, True))[0] for action in actions]
+    percepts = [model.imagine(rng, action, Needs(False, True, True))[0] for action in actions]
     model.rewind()
     return percepts
 

@@ -1,6 +1,7 @@
 """Runs that are stopped, and agents that go wrong."""
 
 import os
+import re
 import signal
 import sys
 from pathlib import Path
@@ -21,34 +22,29 @@ FAULTS = {
     "hangs": ("next(n for n in itertools.count() if n < 0)", "it hung"),
     "blocks": ("9 ** 9 ** 9 ** self.k", "it hung"),  # and never lets another thread run
     "crashes": ("ctypes.string_at(0)", "process died .Segmentation fault"),
-    "hoards": ("[bytearray(10**7) for _ in itertools.count()]", "ran out of memory"),
+    "hoards": ("[bytes(10**7) for _ in itertools.count()]", "ran out of memory"),
 }
 
 
 def test_each_kind_of_broken_agent_fails_only_its_own_matches(cli, exported):
     head = "import ctypes, itertools, sys"
-    for name, (act, _) in FAULTS.items():  # each goes wrong only when it meets a defection
-        Path(f"{name}.py").write_text(
-            Path(write_agent(f"{name}.py", f"{act} if self.t > 3 else 0", head))
-            .read_text()
-            .replace("self.t += 1", "self.t += percept")
-        )
-    Path("study.toml").write_text(
-        "games = 'prisoners-dilemma'\nsteps = 20\nseeds = 1\nbudget = 1\n"
-        + "".join(f"[[part]]\nagents = ['{name}.py', 'always-defect', 'grim']\n" for name in FAULTS)
-    )
-    done = cli("run study.toml --timeout 2 --memory 1.5 --jobs 2 --out out")
+    for name, (act, _) in FAULTS.items():
+        write_agent(f"{name}.py", f"{act} if self.t > 3 else 0", head)
+    agents = [f"--agent={name}.py" for name in FAULTS] + ["--agent=grim", "--agent=random"]
+    options = "--self-play --steps 20 --seeds 1 --timeout 2 --memory 1 --jobs 2 --out out"
+    done = cli(f"run round-robin --game chicken {options}", *agents)
     assert (done.returncode, "Traceback (most" in done.stdout + done.stderr) == (1, False)
-    rows = exported("out")
+    rows = exported("out").query("seat == 0").set_index("agent")
     for name, (_, cause) in FAULTS.items():
-        own = rows[(rows.agent == f"{name}.py") & (rows.opponent == "always-defect")]
-        assert own.reason.str.contains(cause).tolist() == [True]
-        assert own.mean_payoff.isna().all()
+        own = rows.loc[f"{name}.py"]
+        assert re.search(cause, own.reason)
         if name != "illegal":
-            assert f'{name}.py", line 7' in own.traceback.item()
-            assert own.traceback.item() in Path("out/tracebacks.txt").read_text("utf-8")
-    assert rows.status.value_counts().to_dict() == {"failed": 2 * 7, "ok": 2 * 7 * 5}
-    assert "7 matches failed" in Path("out/report.html").read_text("utf-8")
+            assert f'{name}.py", line 7' in own.traceback
+            assert own.traceback in Path("out/tracebacks.txt").read_text("utf-8")
+    assert rows.mean_payoff.dropna().index.tolist() == ["grim", "random"]
+    assert (
+        Path("out/report.html").read_text("utf-8").count("1 match failed") == 5
+    )  # both hangs share one
 
 
 def test_a_slow_agent_is_not_a_hung_one_and_a_failure_is_tried_again(cli):

@@ -81,7 +81,7 @@ def test_a_file_without_a_name_takes_its_stem():
         (CLEAN.encode("utf-16"), "UTF-8"),
         ("", "'actions' is missing"),
         ("actions = ['a', 'b']\npayoffs = []", "a list for each seat"),
-        ("actions = [['a']]\npayoffs = [[1]]", "2 to 8 seats"),
+        ("actions = [['a']]\npayoffs = [[1]]", "2 to 16 seats"),
         (f"actions = {[['a'] * 41] * 3}\npayoffs = []", "68,921 joint actions"),
         ("payoffs = " + "[" * 5000, "recursion"),
     ],

@@ -166,8 +166,8 @@ def test_time_of_convergence(highs, since):
 @pytest.mark.parametrize("steps", [1, 2, 9, 10, 199, 50_000, 4 * 10**9])
 def test_windows_tile_the_match(steps):
     windows = windows_for(steps)
-    assert windows.checkpoints[-1] == windows.batch_lengths.sum() == steps
-    assert windows.batch_lengths.min() >= 1
+    assert windows.checkpoints[-1] == windows.batch_ends[-1] == steps
+    assert np.diff(windows.batch_ends, prepend=0).min() >= 1
     assert list(windows.lengths) == [max(1, end // 5) for end in windows.checkpoints]
     assert list(windows.batch_ends[windows.last_batch]) == list(windows.checkpoints)
 

@@ -72,14 +72,15 @@ def test_input_past_a_limit_is_refused_with_what_to_change(cli, words, remedy):
     ],
 )
 def test_a_full_learner_stops_growing_and_keeps_its_skill(agent):
-    sizes = []
-    for spec in (agent, f"{agent},megabytes=0.5"):
+    sizes, defections = [], []
+    for spec in (agent, f"{agent},megabytes=0.1"):
         match = lineup("prisoners-dilemma", spec, "random").match(0)
-        outcomes(match, 40_000)
+        outcomes(match, 10_000)
         own = match.agents[0]
         sizes.append(size_of(own.trees if "aiqi" in spec else own.model.trees))
-    assert sizes[1] < 520_000 < sizes[0] / 4
-    assert (outcomes(match, 5000) // 2).mean() > 0.85  # it defects, as it should
+        defections.append((outcomes(match, 3000) // 2).mean())
+    assert sizes[1] < 120_000 < sizes[0] / 4
+    assert defections[1] > max(defections[0] - 0.05, 0.7)
 
 
 def test_a_bound_that_is_not_reached_changes_nothing():
@@ -92,12 +93,12 @@ def test_a_bound_that_is_not_reached_changes_nothing():
 def test_memory_does_not_grow_with_the_seeds(monkeypatch):
     monkeypatch.setattr("tourney.library.playing.Run", lambda *_: None)  # playing, not reading
     peaks = []
-    for seeds in (1, 500, 5000):
+    for seeds in (1, 300, 3000):
         tracemalloc.start()
         tourney.round_robin("random", "chicken", steps=20, seeds=seeds, jobs=1)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[2] < peaks[1] + 5e6  # their rows alone would take 25 MB
+    assert peaks[2] < peaks[1] + 4e6  # their rows alone would take 15 MB
 
 
 def test_short_matches_travel_together_and_long_ones_alone():

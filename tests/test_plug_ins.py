@@ -106,7 +106,11 @@ def test_compiled_agents_share_no_array_even_if_their_author_does():
     ("old", "new", "cause"),
     [
         ("self.count[0] += 1", "self.count[action + 5] += 1", "IndexError"),
-        ("self.count[0] % 2", "self.cuont[0]", "TypingError.*cuont"),
+        (
+            "self.count[0] % 2",
+            "self.cuont[0]",
+            "cannot compile it: Unknown attribute .cuont.*line 14",
+        ),
         ("    stream: np", "    luck: np", "a field called stream"),
     ],
 )

@@ -68,7 +68,7 @@ def test_bad_arrays_are_refused(arrays, cause):
 def test_pricing_has_calvanos_prices():
     assert [Pricing().best_price(n) for n in (1, 2)] == approx([1.47293, 1.92498], abs=1e-5)
     game = load_game("pricing")
-    assert (game.actions[0][0], game.actions[0][-1], game.shape) == ("1.42773", "1.97018", (15, 15))
+    assert [*map(float, game.actions[0])] == approx(np.linspace(1.42773, 1.97018, 15), abs=2e-5)
     own, other = np.exp((2 - 1.42773) / 0.25), np.exp((2 - 1.97018) / 0.25)
     assert game.payoffs[0, -1, 0] == approx(0.42773 * own / (1 + own + other), abs=1e-5)
     assert game.competitive_and_collusive == approx((0.22293, 0.33749), abs=1e-5)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tourney.agents.competitor import Competitor
-from tourney.core.arrays import Floats, Ints, cell
+from tourney.core.arrays import Floats, Ints, cell, frozen
 from tourney.core.jit import method
 from tourney.core.streams import Stream, uniform
 from tourney.games.automata import Automaton
@@ -25,18 +25,21 @@ class AutomatonAgent(NamedTuple):
         cumulative = np.cumsum(automaton.policy, axis=1)
         # Dividing by the total puts 1 exactly where only impossible actions follow.
         thresholds = cumulative[:, :-1] / cumulative[:, -1:]
-        return cls(stream, cell(automaton.start), thresholds, automaton.successor)
+        successor = frozen(automaton.successor, np.int64)
+        return cls(stream, cell(automaton.start), frozen(thresholds), successor)
 
     @method
     def act(self) -> int:
-        draw, action = uniform(self.stream), 0
+        draw, state, action = uniform(self.stream), np.uint64(self.state[0]), 0
         for position in range(self.thresholds.shape[1]):
-            action += draw >= self.thresholds[self.state[0], position]
+            action += draw >= self.thresholds[state, position]
         return action
 
     @method
     def observe(self, action: int, percept: int, reward: float) -> None:
-        self.state[0] = self.successor[self.state[0], action, percept]
+        self.state[0] = self.successor[
+            np.uint64(self.state[0]), np.uint64(action), np.uint64(percept)
+        ]
 
     def policy_now(self) -> Automaton:
         policy = np.diff(self.thresholds, axis=1, prepend=0, append=1)

@@ -19,6 +19,8 @@ from tourney.planning.pursuit import Planner, Pursuit
 from tourney.planning.real_time import RealTimeDP
 from tourney.planning.uct import RhoUCT
 
+_NARROW = 24  # actions × percepts
+
 
 @dataclass(frozen=True)
 class MCAIXI(Competitor):
@@ -26,6 +28,9 @@ class MCAIXI(Competitor):
 
     It approximates AIXI with prediction suffix trees in the place of all programs, and sampling
     to a short horizon in the place of expectimax. Rewards in the search are discounted by γ.
+
+    In an environment with over 24 actions × percepts, and unless horizon is given, the search is
+    wide and shallow: horizon 2, ucb 1, and 12 simulations for each of those pairs, up to 1,000.
     """
 
     name = "mc-aixi"
@@ -39,7 +44,7 @@ class MCAIXI(Competitor):
     simulations: int = parameter(
         None, Whole(1, 1_000_000), "for each step; by default 8 × horizon × actions"
     )
-    ucb: float = parameter(0.5, Real(0, 100), "C, the weight of the search's exploration bonus")
+    ucb: float = parameter(None, Real(0, 100), "C, the weight of the search's bonus; by default 0.5")
     tau: float = tau_parameter(0.0)
     explore: float = explore_parameter(100.0)
     planner: str | None = parameter(
@@ -55,7 +60,12 @@ class MCAIXI(Competitor):
             chosen = self.filled(horizon=2, simulations=1)
         else:
             chosen = replace(self, planner=None)
+            # Among many percepts a deep search is all random play, whose noise drowns the choice.
+            if not (seat.others or self.horizon) and seat.rewards.size > _NARROW:
+                simulations = min(12 * seat.rewards.size, 1000)
+                chosen = chosen.filled(horizon=2, simulations=simulations, ucb=1.0)
         chosen = chosen.filled(
+            ucb=0.5,
             depth=usual_depth(seat.n_actions, seat.n_percepts),
             horizon=min(max(effective_horizon(seat.gamma, 0.45), 2), 8),
         )

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -16,7 +16,7 @@ def cell(value: int = 0) -> Ints:
     return np.array([value], np.int64)
 
 
-def frozen(array: Any, dtype: type = np.float64) -> NDArray[Any]:
+def frozen(array: Any, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """A table that nothing may change, and that clones therefore share."""
     table: NDArray[Any] = np.array(array, dtype, order="C")
     table.flags.writeable = False
@@ -24,7 +24,14 @@ def frozen(array: Any, dtype: type = np.float64) -> NDArray[Any]:
 
 
 def padded(array: NDArray[Any], rows: int) -> NDArray[Any]:
-    """A copy of `array` with zero rows added, up to `rows`."""
+    """`array` with zero rows added, up to `rows`; a copy unless it has them all."""
+    if rows == len(array):
+        return array
     larger = np.zeros((rows, *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
+    as_bytes(larger)[: array.nbytes] = as_bytes(array)
     return larger
+
+
+def as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    """The same memory. NumPy copies records field by field, which is many times slower."""
+    return np.frombuffer(array, np.uint8)

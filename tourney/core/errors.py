@@ -1,11 +1,13 @@
 """Errors whose message is meant for the user as it stands."""
 
 import contextlib
+import re
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
 
 _LONGEST, _MOST_FRAMES = 500, 60
+_ESCAPES = re.compile(r"\x1b\[[\d;]*m")  # a terminal's colours
 
 
 class InputError(ValueError):
@@ -58,6 +60,8 @@ def concerning(subject: object) -> Iterator[None]:
 
 def describe_failure(error: BaseException) -> str:
     """Any exception in one line, with the last place outside this package that it came through."""
+    if type(error).__module__.startswith("numba"):
+        return f"Numba cannot compile it: {' '.join(_numba_complaint(error).split())}"[:_LONGEST]
     text = " ".join(f"{type(error).__name__}: {error}".split())[:_LONGEST].removesuffix(":")
     if isinstance(error, MemoryError):
         text = f"it ran out of memory; see --memory. {text}"
@@ -71,9 +75,17 @@ def describe_failure(error: BaseException) -> str:
 
 def traceback_of(error: BaseException) -> str:
     """For an agent's author: without this package's own frames, unless there are no others."""
+    if type(error).__module__.startswith("numba"):
+        return _numba_complaint(error)
     whole = traceback.TracebackException.from_exception(error, limit=-_MOST_FRAMES)
     whole.stack[:] = [f for f in whole.stack if not is_ours(f.filename)] or whole.stack
     return "".join(whole.format()).rstrip()[-20 * _LONGEST :]
+
+
+def _numba_complaint(error: BaseException) -> str:
+    """Its message nests each failed call in the next, and the innermost names the mistake."""
+    innermost = _ESCAPES.sub("", str(error)).partition("During:")[0]
+    return re.split(r"Failed in nopython mode pipeline.*", innermost)[-1].strip()
 
 
 def is_ours(filename: str) -> bool:

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tourney.core.arrays import Floats, Ints, frozen
+from tourney.core.arrays import Floats, Ints, Records, frozen
 from tourney.games.machine import NO_PERCEPT, Machine
+
+_BRANCH = np.dtype([("percept", "i4"), ("successor", "u4"), ("chance", "f8"), ("bits", "f8")])
 
 
 class Hypothesis(NamedTuple):
@@ -38,10 +40,23 @@ class Hypotheses:
         return machine, frozen(starts, np.int64)
 
     @cached_property
-    def log_chance(self) -> Floats:
-        """In bits, for the joined machine; 0 where the chance is."""
-        chance = self.joined[0].chance
-        return frozen(np.log2(np.where(chance > 0, chance, 1)))
+    def branches(self) -> Records:
+        """The joined machine's, with all that a planner reads of one side by side in memory."""
+        machine = self.joined[0]
+        table = np.empty(machine.chance.shape, _BRANCH)
+        table["chance"], table["successor"] = machine.chance, machine.successor
+        table["bits"] = np.log2(np.where(machine.chance > 0, machine.chance, 1))
+        table["percept"] = np.where(machine.chance > 0, machine.percept, NO_PERCEPT)
+        return frozen(table, _BRANCH)
+
+    @cached_property
+    def is_dense(self) -> bool:
+        percept = self.joined[0].percept
+        return bool((percept == np.arange(percept.shape[2])).all())
+
+    @cached_property
+    def can_end(self) -> bool:
+        return bool((self.joined[0].survival < 1).any())
 
     @cached_property
     def endurance(self) -> Floats:

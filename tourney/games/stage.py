@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,6 +62,11 @@ class StageGame:
         return np.indices(self.shape).reshape(self.n_seats, -1).T
 
     @cached_property
+    def welfare(self) -> Floats:
+        """(outcomes,) The sum of the payoffs."""
+        return np.asarray(self.outcome_payoffs.sum(axis=1))
+
+    @cached_property
     def lowest(self) -> Floats:
         """(seats,) The payoff that is scaled to 0."""
         return np.asarray(self.outcome_payoffs.min(axis=0))
@@ -101,12 +107,15 @@ class StageGame:
 
     def name_of(self, outcome: int) -> str:
         """Its actions; with their positions, where a seat has two of one name."""
-        return ", ".join(
-            own[action] if own.count(own[action]) == 1 else f"{own[action]} ({action + 1})"
-            for own, action in zip(
-                self.actions, self.outcome_actions[outcome].tolist(), strict=True
-            )
-        )
+        joint = self.outcome_actions[outcome].tolist()
+        return ", ".join(map(operator.getitem, self._distinct_names, joint))
+
+    @cached_property
+    def _distinct_names(self) -> list[list[str]]:
+        return [
+            [name if own.count(name) == 1 else f"{name} ({n})" for n, name in enumerate(own, 1)]
+            for own in self.actions
+        ]
 
     def outcomes_for(self, seat: int) -> Ints:
         """(actions, percepts) The outcome that goes with each action and percept of `seat`."""

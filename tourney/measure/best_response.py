@@ -11,7 +11,7 @@ from tourney.core.errors import InputError, Misfit
 from tourney.games.joint import JointAutomaton
 from tourney.games.stage import StageGame
 from tourney.measure.long_run import long_run
-from tourney.measure.score import settled
+from tourney.measure.rounding import settled
 from tourney.planning.dynamic import optimal_values
 
 

@@ -1,10 +1,14 @@
 """What was played in the last fifth, seen as a stage game: shares, regret and the kind of play."""
 
+import heapq
+
 import numpy as np
 
 from tourney.core.arrays import Floats, Ints
+from tourney.core.jit import entry
 from tourney.games.stage import StageGame
-from tourney.measure.score import Conduct, settled
+from tourney.measure.rounding import settled
+from tourney.measure.score import Conduct
 from tourney.measure.windows import last_fifth_begins
 
 FINAL_STEPS = 40
@@ -13,57 +17,98 @@ _LISTED_SHARES = 16
 
 class LastPlay:
     def __init__(self, game: StageGame, steps: int) -> None:
-        self._game, self._wait = game, last_fifth_begins(steps)
+        self._game, self._steps, self._first = game, steps, last_fifth_begins(steps)
         self._counts = np.zeros(len(game.outcome_payoffs), np.int64)
-        self._changes = 0
-        self._final: Ints = np.empty(0, np.int64)
+        self._played, self._changes, self._previous = 0, 0, -1
+        self._final: list[int] = []
 
     def add(self, outcomes: Ints) -> None:
-        late, self._wait = outcomes[self._wait :], max(self._wait - len(outcomes), 0)
-        if len(late):
-            self._counts += np.bincount(late, minlength=len(self._counts))
-            self._changes += int(
-                (late[1:] != late[:-1]).sum() + (self._final[-1:] != late[0]).sum()
-            )
-        self._final = np.append(self._final, outcomes[-FINAL_STEPS:])[-FINAL_STEPS:]
+        before, self._played = self._played, self._played + len(outcomes)
+        if self._played > self._first:
+            skipped = max(self._first - before, 0)
+            previous = int(outcomes[skipped - 1]) if skipped else self._previous
+            self._changes += _count(outcomes[skipped:], previous, self._counts)
+        self._previous = int(outcomes[-1])
+        self._final += outcomes[max(self._steps - FINAL_STEPS - before, 0) :].tolist()
 
     def conduct(self, epsilon: float) -> Conduct:
-        game, shares = self._game, self._counts / self._counts.sum()
-        table = shares.reshape(game.shape)
-        independent = np.ones(())
-        for seat in range(game.n_seats):
-            others = tuple(other for other in range(game.n_seats) if other != seat)
-            independent = np.multiply.outer(independent, table.sum(axis=others))
-        regrets = _regrets(game, shares)
-        nash_conv = float(_regrets(game, independent.ravel()).sum())
-        order = np.argsort(-shares, kind="stable")[:_LISTED_SHARES]
-        if self._takes_turns(shares, order[:2]):
+        game, world, shares = (
+            self._game,
+            self._game.world,
+            self._counts / (self._played - self._first),
+        )
+        found = np.empty((2, game.n_seats))
+        room = np.empty((2, len(shares))), np.empty((game.n_seats + 1, max(game.shape)))
+        _regrets(world.actions, world.percepts, world.rewards, shares, *room, found)
+        regrets, apart = found.tolist()
+        each = shares.tolist()
+        order = heapq.nlargest(_LISTED_SHARES, range(len(each)), each.__getitem__)
+        listed = {outcome: each[outcome] for outcome in order if each[outcome]}
+        if self._takes_turns([*listed.items()][:2]):
             kind = "turn-taking"
-        elif regrets.max() > epsilon:
+        elif max(regrets) > epsilon:
             kind = "cooperation"
         else:
-            kind = "stage-equilibrium" if nash_conv <= game.n_seats * epsilon else "correlated"
-        listed = {outcome: float(shares[outcome]) for outcome in order.tolist() if shares[outcome]}
-        welfare = float((shares * game.outcome_payoffs.sum(axis=1)).sum())
-        return Conduct(regrets.tolist(), nash_conv, welfare, kind, listed, self._final.tolist())
+            kind = "stage-equilibrium" if sum(apart) <= game.n_seats * epsilon else "correlated"
+        return Conduct(regrets, sum(apart), float(shares @ game.welfare), kind, listed, self._final)
 
-    def _takes_turns(self, shares: Floats, commonest: Ints) -> bool:
+    def _takes_turns(self, commonest: list[tuple[int, float]]) -> bool:
         """Two outcomes fill the play and keep replacing each other, and suit different seats."""
-        if len(commonest) < 2 or shares[commonest].sum() < 0.8 or shares[commonest].min() < 0.15:
+        outcomes, shares = map(list, zip(*commonest, strict=True))
+        if len(shares) < 2 or sum(shares) < 0.8 or min(shares) < 0.15:
             return False
-        first, second = self._game.outcome_payoffs[commonest]
+        first, second = self._game.outcome_payoffs[outcomes]
         swaps = (first > second).any() and (first < second).any()
-        everyone_moves = (
-            np.count_nonzero(np.diff(self._game.outcome_actions[commonest], axis=0)) > 1
-        )
+        everyone_moves = np.count_nonzero(np.diff(self._game.outcome_actions[outcomes], axis=0)) > 1
         return bool(swaps and everyone_moves and self._changes >= 0.2 * self._counts.sum())
 
 
-def _regrets(game: StageGame, shares: Floats) -> Floats:
-    """What each seat's best constant action would have gained a step, in scaled payoffs."""
-    regrets = []
-    for seat in range(game.n_seats):
-        outcomes = game.outcomes_for(seat)
-        rewards, own = game.world.rewards[outcomes, seat], shares[outcomes]
-        regrets.append((rewards * own.sum(axis=0)).sum(axis=1).max() - (rewards * own).sum())
-    return settled(np.array(regrets))
+@entry
+def _count(outcomes: Ints, previous: int, counts: Ints) -> int:
+    """Add them to `counts`, and return how often one differs from the one before, if any."""
+    changes = 0
+    for outcome in outcomes:
+        counts[np.uint64(outcome)] += 1
+        changes += previous >= 0 and outcome != previous
+        previous = outcome
+    return changes
+
+
+@entry
+def _regrets(
+    actions: Ints,
+    percepts: Ints,
+    rewards: Floats,
+    shares: Floats,
+    by_outcome: Floats,
+    by_action: Floats,
+    found: Floats,
+) -> None:
+    """What each seat's best constant action would have gained a step, in scaled payoffs.
+
+    The first row is for play as it was, and the second for seats that draw independently with the
+    same frequencies. `by_outcome` and `by_action` are scratch.
+    """
+    seats = actions.shape[1]
+    independent, faced, frequency, worth = by_outcome[0], by_outcome[1], by_action, by_action[seats]
+    frequency.fill(0.0)
+    independent.fill(1.0)
+    for seat in range(seats):
+        for outcome in range(len(shares)):
+            frequency[seat, actions[outcome, seat]] += shares[outcome]
+        for outcome in range(len(shares)):
+            independent[outcome] *= frequency[seat, actions[outcome, seat]]
+    for row in range(2):
+        chances = independent if row else shares
+        for seat in range(seats):
+            faced.fill(0.0)
+            worth.fill(0.0)
+            earned = most = 0.0
+            for outcome in range(len(shares)):
+                faced[percepts[outcome, seat]] += chances[outcome]
+                earned += chances[outcome] * rewards[outcome, seat]
+            for outcome in range(len(shares)):
+                action = actions[outcome, seat]
+                worth[action] += faced[percepts[outcome, seat]] * rewards[outcome, seat]
+                most = max(most, worth[action])
+            found[row, seat] = settled(most - earned)

@@ -19,7 +19,7 @@ from tourney.core.errors import AgentError, CannotCopy
 from tourney.core.streams import streams
 from tourney.games.environments.shadows import ShadowWorld
 from tourney.measure.intervals import UNKNOWN, Estimate, bounded_mean
-from tourney.measure.score import settled
+from tourney.measure.rounding import settled
 from tourney.measure.tally import PAYOFF, Tally
 from tourney.measure.windows import last_fifth_begins
 from tourney.measure.yardstick import GAP, Yardstick
@@ -54,7 +54,7 @@ class Examiner:
         """The mean gap at the histories of these matches, which are used up."""
         stick = self._yardstick
         if stick.knows_policy:
-            return _settled(Estimate(*[max(stick.figures[0, 0, GAP], 0)] * 3))
+            return Estimate(*[float(settled(max(stick.figures[0, 0, GAP], 0)))] * 3)
         return self.estimate(self.samples(matches, state, effort * self._rollouts))
 
     def samples(self, matches: Callable[[int], Match], state: int, count: int) -> Floats:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tourney.core.arrays import Floats, Records
+from tourney.core.arrays import Records
 from tourney.measure.intervals import Estimate
 
 DEVIATION_STEPS = 8
@@ -64,8 +64,3 @@ class Failed(NamedTuple):
     reason: str
     seat: int | None = None  # of the agent at fault, if that is known
     traceback: str | None = None
-
-
-def settled(values: Floats) -> Floats:
-    """Without the solver's rounding errors, so that a tie is 0 and a gap of ε is ε."""
-    return values.round(10) + 0.0

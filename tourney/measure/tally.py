@@ -4,13 +4,15 @@ import numpy as np
 
 from tourney.core.arrays import Floats, Ints, Records, cell
 from tourney.core.contracts import ENDED
-from tourney.core.jit import entry
-from tourney.measure.score import BLANK, settled
+from tourney.core.jit import entry, kernel
+from tourney.measure.rounding import settled
+from tourney.measure.score import CURVE
 from tourney.measure.windows import Windows
 from tourney.measure.yardstick import GAP, OPTIMAL_VALUE, RANDOM_GAP, Yardstick
 from tourney.play.loop import Trace
 
 PAYOFF, LARGEST_GAP = 3, 4  # after the yardstick's figures
+_MEAN_PAYOFF, _FINAL_PAYOFF, _GAP, _GAP_LOW, _GAP_HIGH, _RANDOM_GAP, _VALUE_LOST = range(1, 8)
 
 
 class Tally:
@@ -44,28 +46,57 @@ class Tally:
 
     def largest_gap(self, windows: Windows) -> float:
         """At any history of the last fifth, if the yardstick knows the policy."""
-        return float(settled(self.sums[windows.first_batch[-1] :, LARGEST_GAP]).max())
+        return float(settled(self.sums[windows.first_batch[-1] :, LARGEST_GAP].max()))
 
     def curve(self, windows: Windows) -> Records:
         """The figures at each checkpoint, once the windows' batches are all filled."""
-        stick, means = self._yardstick, windows.means(self.sums)
-        if self._ended:  # the dead are paid 0, and have no gap
-            means[windows.checkpoints >= self._steps, :PAYOFF] = np.nan
-        gap = means[:, GAP]
-        margin = np.zeros_like(gap)
-        if not stick.knows_policy:
-            sampling = np.fmin(windows.margins(self.sums[:, GAP], gap), np.inf)  # NaN: unbounded
-            margin = sampling + stick.gamma / ((1 - stick.gamma) * windows.lengths)
-        gaps = np.array([gap, gap - margin, gap + margin, means[:, RANDOM_GAP]]).clip(0, 1)
-        curve = np.full(len(means), BLANK)
-        curve["steps"] = windows.checkpoints
-        curve["mean_payoff"] = self.sums[:, PAYOFF].cumsum()[windows.last_batch] / curve["steps"]
-        curve["final_payoff"] = means[:, PAYOFF]
-        curve["gap"], curve["gap_low"], curve["gap_high"], curve["random_gap"] = settled(gaps)
-        curve["value_lost"] = settled(
-            stick.figures[self._start, 0, OPTIMAL_VALUE] - means[:, OPTIMAL_VALUE]
-        )
-        return curve
+        stick, curve = self._yardstick, windows.blank.copy()
+        start = stick.figures[self._start, 0, OPTIMAL_VALUE]
+        ends = np.nan if stick.knows_policy else stick.gamma / (1 - stick.gamma)
+        tables = windows.batch_ends, windows.last_batch, windows.quantile
+        _fill(self.sums, *tables, start, ends, self._steps if self._ended else 2**62, curve)
+        return np.frombuffer(curve, CURVE)
+
+
+@entry
+def _fill(
+    sums: Floats,
+    batch_ends: Ints,
+    last_batch: Ints,
+    quantile: Floats,
+    start_value: float,
+    ends: float,
+    died_at: int,
+    curve: Floats,
+) -> None:
+    """`ends` bounds what a window's two ends add to its sum; it is NaN where gaps are known."""
+    first, begin, paid = 0, 0, 0.0
+    for window in range(len(last_batch)):
+        own, point = sums[first : last_batch[window] + 1], curve[window]
+        end = batch_ends[last_batch[window]]
+        length, earned = end - begin, own[:, PAYOFF].sum()
+        paid += earned
+        point[_MEAN_PAYOFF], point[_FINAL_PAYOFF] = paid / end, earned / length
+        if end < died_at:  # the dead are paid 0, and have no gap
+            gap, margin = own[:, GAP].sum() / length, 0.0
+            if not np.isnan(ends):
+                squares = 0.0
+                for batch in range(len(own)):
+                    steps = batch_ends[first + batch] - begin
+                    squares += steps * (own[batch, GAP] / steps - gap) ** 2
+                    begin += steps
+                error = np.sqrt(squares / (len(own) - 1) / length)  # by batch means
+                margin = quantile[window] * error + ends / length if len(own) > 1 else np.inf
+            point[_GAP], point[_GAP_LOW] = _as_gap(gap), _as_gap(gap - margin)
+            point[_GAP_HIGH] = _as_gap(gap + margin)
+            point[_RANDOM_GAP] = _as_gap(own[:, RANDOM_GAP].sum() / length)
+            point[_VALUE_LOST] = settled(start_value - own[:, OPTIMAL_VALUE].sum() / length)
+        first, begin = last_batch[window] + 1, end
+
+
+@kernel
+def _as_gap(value: float) -> float:
+    return settled(float(np.minimum(np.maximum(value, 0.0), 1.0)))  # NaN stays NaN
 
 
 @entry

@@ -15,12 +15,13 @@ def verdicts(gap_low: Floats, gap_high: Floats, epsilon: float) -> Records:
 
 def converged_at(checkpoints: Records, gap_high: Floats, epsilon: float) -> int | None:
     """The first checkpoint from which the verdict stays `converged`, of those that have one."""
-    if np.isnan(gap_high[-1]):
-        return None
-    checkpoints, gap_high = checkpoints[~np.isnan(gap_high)], gap_high[~np.isnan(gap_high)]
-    (failures,) = np.nonzero(gap_high > epsilon)
-    first = failures[-1] + 1 if len(failures) else 0
-    return int(checkpoints[first]) if first < len(checkpoints) else None
+    since = None
+    if not np.isnan(gap_high[-1]):
+        for steps, high in zip(checkpoints[::-1].tolist(), gap_high[::-1].tolist(), strict=True):
+            if high > epsilon:
+                break
+            since = steps if high <= epsilon else since
+    return since
 
 
 def is_uninformative(random_gap: Floats, epsilon: float) -> Records:

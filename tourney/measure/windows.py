@@ -1,4 +1,4 @@
-"""Checkpoints, and means over the play before each.
+"""Checkpoints, and the windows of play before them.
 
 Going back from the end of a match, each checkpoint is four fifths of the next. So the window
 between two checkpoints is the last fifth of play at the later one, the windows tile the match,
@@ -13,6 +13,7 @@ import numpy as np
 
 from tourney.core.arrays import Floats, Ints
 from tourney.measure.intervals import t_quantile
+from tourney.measure.score import BLANK
 
 _MOST_BATCHES = 20
 
@@ -24,20 +25,8 @@ class Windows:
     first_batch: Ints  # (windows,)
     last_batch: Ints  # (windows,)
     batch_ends: Ints  # (batches,) each window is cut into nearly equal batches
-    batch_lengths: Ints  # (batches,)
-    batch_window: Ints  # (batches,)
-    degrees: Floats  # (windows,) of freedom between batches; NaN for a single batch
-    quantile: Floats  # (windows,)
-
-    def means(self, sums: Floats) -> Floats:
-        """(batches, figures) sums → (windows, figures) means per step."""
-        return np.asarray(np.add.reduceat(sums, self.first_batch) / self.lengths[:, np.newaxis])
-
-    def margins(self, sums: Floats, means: Floats) -> Floats:
-        """Half the interval of one figure's mean, by batch means. NaN for a one-step window."""
-        squares = self.batch_lengths * (sums / self.batch_lengths - means[self.batch_window]) ** 2
-        variance = np.add.reduceat(squares, self.first_batch) / self.degrees / self.lengths
-        return np.asarray(self.quantile * np.sqrt(variance))
+    quantile: Floats  # (windows,) of Student's t between batches; NaN for a single batch
+    blank: Floats  # (windows, figures) an empty curve, as plain numbers: records copy slowly
 
 
 def last_fifth_begins(steps: int) -> int:
@@ -56,16 +45,14 @@ def windows_for(steps: int) -> Windows:
         start + length * np.arange(1, count + 1) // count
         for start, length, count in zip(marks, lengths, counts, strict=False)
     ]
-    batch_ends = np.concatenate(ends)
-    degrees = np.where(counts > 1, counts - 1, np.nan)
+    blank = np.full(len(lengths), BLANK)
+    blank["steps"] = marks[1:]
     return Windows(
         checkpoints=np.array(marks[1:]),
         lengths=lengths,
         first_batch=np.cumsum(counts) - counts,
         last_batch=np.cumsum(counts) - 1,
-        batch_ends=batch_ends,
-        batch_lengths=np.diff(batch_ends, prepend=0),
-        batch_window=np.repeat(np.arange(len(counts)), counts),
-        degrees=degrees,
-        quantile=t_quantile(degrees),
+        batch_ends=np.concatenate(ends),
+        quantile=t_quantile(np.where(counts > 1, counts - 1, np.nan)),
+        blank=blank.view(np.float64).reshape(len(lengths), -1),
     )

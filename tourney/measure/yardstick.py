@@ -18,7 +18,8 @@ from tourney.games.environments.shadows import ShadowEnvironment
 from tourney.games.joint import JointAutomaton
 from tourney.games.machine import Machine
 from tourney.games.stage import StageGame
-from tourney.measure.score import DEVIATION_STEPS, settled
+from tourney.measure.rounding import settled
+from tourney.measure.score import DEVIATION_STEPS
 from tourney.planning.dynamic import optimal_values, policy_values
 
 GAP, OPTIMAL_VALUE, RANDOM_GAP = range(3)

@@ -74,7 +74,7 @@ class FactoredCTW(NamedTuple):
     @method
     def update(self, action: int, percept: int, reward: float) -> float:
         self.rewards[action, percept] = reward
-        chance, bits = self.advance(action, percept, Needs(self.counts_information > 0, True))
+        chance, bits = self.advance(action, percept, Needs(self.counts_information > 0, True, True))
         self.gained[0] += bits
         self.trees.commit()
         for word in range(self.contexts.shape[1]):

@@ -29,7 +29,7 @@ class LaplaceMarkov(NamedTuple):
 
     @method
     def update(self, action: int, percept: int, reward: float) -> float:
-        chance, _ = self.advance(action, percept, Needs(False, True))
+        chance, _ = self.advance(action, percept, Needs(False, True, True))
         self.line[0, 0], self.depth[0] = self.line[1, 0], 0
         return chance
 

@@ -28,7 +28,7 @@ class Mixture(NamedTuple):
     """A `Model`. Each imagined step has a row of `weights` and `states`, for those still alive."""
 
     machine: Machine  # all the hypotheses, side by side
-    log_chance: Floats
+    branches: Records  # (states, actions, branches)
     enduring: Floats  # (states,)
     rewards: Floats  # (actions, percepts)
     starts: Ints  # (hypotheses,)
@@ -39,6 +39,8 @@ class Mixture(NamedTuple):
     states: Ints  # (lookahead + 1, hypotheses)
     alive: Ints  # (lookahead + 1,)
     depth: Ints  # (1,)
+    is_dense: int  # every percept's branch has its number
+    can_end: int
     normalised: int
     negligible: float
 
@@ -52,7 +54,7 @@ class Mixture(NamedTuple):
         beliefs["odds"], beliefs["state"] = prior, starts
         return cls(
             machine,
-            hypotheses.log_chance,
+            hypotheses.branches,
             hypotheses.endurance,
             hypotheses.rewards,
             starts,
@@ -63,7 +65,9 @@ class Mixture(NamedTuple):
             np.zeros(rows, np.int64),
             np.zeros(lookahead + 1, np.int64),
             cell(),
-            int(normalised),
+            int(hypotheses.is_dense),
+            int(hypotheses.can_end),
+            int(normalised and hypotheses.can_end),
             float(negligible),
         )
 
@@ -153,27 +157,30 @@ class Mixture(NamedTuple):
         machine, depth = self.machine, np.uint64(self.depth[0])
         following = depth + np.uint64(1)
         count, total, logs, survival = np.uint64(0), 0.0, 0.0, 0.0
+        weights, states = self.weights[depth], self.states[depth]
+        new_weights, new_states = self.weights[following], self.states[following]
+        width = np.uint64(self.branches.shape[2])
+        first = np.uint64(percept if self.is_dense and percept < width else 0)
         for each in range(np.uint64(self.alive[depth])):
-            state, weight = self.states[depth, each], self.weights[depth, each]
+            state, weight = np.uint64(states[each]), weights[each]
             if self.normalised:
-                survival += weight * machine.survival[np.uint64(state), np.uint64(action)]
-            branch = machine.branch_of(state, action, percept)
-            at = np.uint64(state), np.uint64(action), np.uint64(branch)
-            if branch >= 0 and machine.chance[at] > 0:
-                weight *= machine.chance[at]
-                total += weight
-                if needs.information:
-                    logs += weight * self.log_chance[at]
-                self.weights[following, count] = weight
-                self.states[following, count] = machine.successor[at]
-                count += np.uint64(1)
+                survival += weight * machine.survival[state, np.uint64(action)]
+            for at in range(first, first + np.uint64(1) if self.is_dense else width):
+                branch = self.branches[state, np.uint64(action), at]
+                if branch["percept"] == percept:
+                    weight *= branch["chance"]
+                    total += weight
+                    logs += weight * branch["bits"]
+                    new_weights[count], new_states[count] = weight, branch["successor"]
+                    count += np.uint64(1)
+                    break
         self.alive[following], self.depth[0] = count, following
         if total == 0:
             return 0.0, 0.0
         if needs.next_step:
             inverse = 1 / total
             for each in range(count):
-                self.weights[following, each] *= inverse
+                new_weights[each] *= inverse
         # The new posterior's divergence from the old one.
         bits = max(logs / total - math.log2(total), 0.0) if needs.information else 0.0
         return total / (survival if self.normalised else 1.0), bits
@@ -194,8 +201,14 @@ class Mixture(NamedTuple):
                 branch = machine.pick(state, action, rest / self.weights[depth, each])
                 if branch >= 0:
                     percept = machine.percept[state, action, branch]
-                    chance, bits = self.advance(action, percept, needs)
-                    return percept, chance, bits
+                    if needs.belief or self.normalised:
+                        chance, bits = self.advance(action, percept, needs)
+                        return percept, chance, bits
+                    # Keeping to one drawn hypothesis gives each line the chance that ξ does.
+                    self.depth[0], self.alive[depth + 1] = depth + 1, 1
+                    self.weights[depth + 1, 0] = 1.0
+                    self.states[depth + 1, 0] = machine.successor[state, action, branch]
+                    return percept, 1.0, 0.0
             rest -= share
         return ENDED, 0.0, 0.0
 
@@ -251,4 +264,5 @@ class Mixture(NamedTuple):
 @kernel
 def _surviving(mixture: Mixture, depth: int, each: int, action: int) -> float:
     state = mixture.states[depth, each]
-    return float(mixture.weights[depth, each] * mixture.machine.survival[state, action])
+    survival = mixture.machine.survival[state, action] if mixture.can_end else 1.0
+    return float(mixture.weights[depth, each] * survival)

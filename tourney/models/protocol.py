@@ -16,6 +16,7 @@ class Needs(NamedTuple):
 
     information: bool
     next_step: bool
+    belief: bool  # the chance of a drawn percept, or anything else of the posterior
 
 
 class Model(Protocol):

@@ -43,7 +43,7 @@ class ReturnTrees(NamedTuple):
     forget: float
     tracking: int
     most_bytes: int
-    is_capped: int  # then a context or a bin that is new stays new
+    is_capped: int  # then a path ends at the deepest node that there is
 
     @classmethod
     def empty(
@@ -127,8 +127,9 @@ class ReturnTrees(NamedTuple):
     @method
     def mean_return(self, path: Words, action: int) -> float:
         """Q̂ = Σ z ψ(z | context, action)."""
-        mean = _mean(self, self.nodes[path[self.levels], action])
-        for level in range(self.levels - 1, -1, -1):
+        leaf = _leaf(self, path)
+        mean = _mean(self, self.nodes[path[leaf], action])
+        for level in range(leaf - 1, -1, -1):
             node = self.nodes[path[level], action]
             mean = mixed(node["odds"], _mean(self, node), mean)
         return mean / self.bins
@@ -142,13 +143,18 @@ class ReturnTrees(NamedTuple):
             _reweigh_by_mean(self, path, action, z)
         else:
             _reweigh_by_chance(self, path, action, z)
-        for level in range(self.levels + 1):
+        for level in range(_leaf(self, path) + 1):
             node = self.nodes[path[level], action]
             node["count"] += totals["unit"]
             node["total"] += totals["unit"] * z
-        if self.is_capped:
-            blank = self.nodes[len(self.nodes) - 1, action]
-            blank["count"], blank["total"], blank["odds"] = 0.0, 0.0, 1.0
+
+
+@kernel
+def _leaf(trees: ReturnTrees, path: Words) -> int:
+    level = trees.levels
+    while trees.is_capped and path[level] == len(trees.nodes) - 1:
+        level -= 1
+    return level
 
 
 @kernel
@@ -159,8 +165,8 @@ def _mean(trees: ReturnTrees, node: Any) -> float:
 
 @kernel
 def _reweigh_by_chance(trees: ReturnTrees, path: Words, action: int, z: int) -> None:
-    unit, below = trees.totals[0]["unit"], 0.0
-    for level in range(trees.levels, -1, -1):
+    unit, below, leaf = trees.totals[0]["unit"], 0.0, _leaf(trees, path)
+    for level in range(leaf, -1, -1):
         node = trees.nodes[path[level], action]
         owner = int(np.int64(path[level])) * trees.nodes.shape[1] + action
         if trees.is_capped:
@@ -169,7 +175,7 @@ def _reweigh_by_chance(trees: ReturnTrees, path: Words, action: int, z: int) -> 
             tally = trees.seen.number(owner, z)
         here = (trees.tallies[tally] + unit / trees.bins) / (node["count"] + unit)
         trees.tallies[tally] += unit
-        if level == trees.levels:
+        if level == leaf:
             below = here
         else:
             ratio, below = here / below, mixed(node["odds"], here, below)
@@ -182,12 +188,12 @@ def _reweigh_by_mean(trees: ReturnTrees, path: Words, action: int, z: int) -> No
     unit, age = totals["unit"], totals["age"]
     # σ² starts from one return's worth of the variance of a uniform bin.
     sharpness = (totals["count"] + unit) / (2 * (totals["squares"] + unit * trees.bins**2 / 12))
-    mean = below = 0.0
-    for level in range(trees.levels, -1, -1):
+    mean, below, leaf = 0.0, 0.0, _leaf(trees, path)
+    for level in range(leaf, -1, -1):
         node = trees.nodes[path[level], action]
         own = _mean(trees, node)
         here = math.exp(-min(sharpness * (z - own) ** 2, _WORST_SCORE))
-        if level == trees.levels:
+        if level == leaf:
             mean, below = own, here
         else:
             odds = node["odds"]

@@ -129,7 +129,9 @@ def _search(
             percept = search.percepts[depth, frame["option"]]
             frame["option"] += 1
             spent += model.effort()
-            chance, bits = model.advance(action, percept, Needs(objective.is_informed(), left > 0))
+            chance, bits = model.advance(
+                action, percept, Needs(objective.is_informed(), left > 0, True)
+            )
             if chance > 0:
                 reward = model.reward_for(action, percept)
                 gain = objective.gain(depth, action, percept, reward, chance, bits)

@@ -64,6 +64,9 @@ class Objective(Protocol):
     def is_informed(self) -> bool:
         """Whether `gain` reads its `bits`."""
 
+    def reads_beliefs(self) -> bool:
+        """Whether it reads more of a line than its actions, percepts and rewards."""
+
     def is_bounded(self) -> bool:
         """Whether gains lie within a range of 1."""
 
@@ -127,6 +130,10 @@ class Sum(NamedTuple):
     @method
     def is_informed(self) -> bool:
         return self.seeks == INFORMATION
+
+    @method
+    def reads_beliefs(self) -> bool:
+        return self.seeks != REWARD or self.counts == ENDLESS
 
     @method
     def is_bounded(self) -> bool:

@@ -43,7 +43,7 @@ class RealTimeDP(NamedTuple):
             for _ in range(horizon - 1):
                 wanders = uniform(stream) < _WANDERING
                 action = below(stream, len(self.q)) if wanders else best(stream, self.q)
-                model.imagine(stream, action, Needs(False, False))
+                model.imagine(stream, action, Needs(False, False, True))
                 _back_up(self, model, objective)
             model.rewind()
         self.usual[0] += _FORGETTING * (_back_up(self, model, objective) - self.usual[0])
@@ -59,7 +59,7 @@ def _back_up(planner: RealTimeDP, model: Any, objective: Objective) -> float:
         total = 0.0
         for option in range(model.candidates(action, planner.percepts)):
             percept = planner.percepts[option]
-            chance, bits = model.advance(action, percept, Needs(False, False))
+            chance, bits = model.advance(action, percept, Needs(False, False, True))
             key = model.situation()
             model.retreat()
             row = (key >> np.uint64(1)) & mask

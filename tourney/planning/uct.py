@@ -89,7 +89,7 @@ def _simulate(
             action = _select(search, stream, history, span * schedule.rest[depth])
         else:
             action = below(stream, len(search.q))
-        needs = Needs(objective.is_informed(), depth < horizon - 1)
+        needs = Needs(objective.is_informed(), depth < horizon - 1, objective.reads_beliefs())
         percept, chance, bits = model.imagine(stream, action, needs)
         step = search.line[depth]
         step["history"], step["action"] = history, action

@@ -34,6 +34,10 @@ class UtilityGains(NamedTuple):
         return False
 
     @method
+    def reads_beliefs(self) -> bool:
+        return False
+
+    @method
     def is_bounded(self) -> bool:
         return False
 

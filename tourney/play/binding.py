@@ -1,11 +1,14 @@
 """Turns agents and worlds into the addresses that the loop calls."""
 
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from tourney.agents.automaton import AutomatonAgent
+from tourney.agents.q_learning import QLearner
 from tourney.core.arrays import Ints
 from tourney.core.contracts import Agent, Growing, World
 from tourney.core.errors import AgentError, describe_failure
@@ -13,7 +16,15 @@ from tourney.core.jit import method
 from tourney.core.native import ask_python, is_compiled, tell_python
 from tourney.core.pinned import Pinned
 from tourney.core.pulse import agents_running
-from tourney.play.loop import MARK
+from tourney.core.streams import Stream
+from tourney.games.stage import RepeatedGame
+from tourney.play.loop import MARK, Rules, Trace, play_pair, play_steps
+
+Loop = Callable[[Trace], int]  # fills as much of the trace as it can, and returns the steps
+
+_LIGHT = {AutomatonAgent, QLearner}  # each pair of these has a loop compiled for it
+_NOTHING = Trace(np.empty((0, 0), np.int64), np.empty(0, np.int64))
+_loaded: set[tuple[type, ...]] = set()
 
 
 class BoundAgents:
@@ -60,11 +71,27 @@ def blaming(seat: int) -> Iterator[None]:
         raise AgentError(seat, describe_failure(error)) from error
 
 
-class BoundWorld:
-    def __init__(self, world: World) -> None:
-        assert isinstance(world, tuple)
-        self._pinned = Pinned(world)
-        self.state, self.step = self._pinned.address, self._pinned.function(_step, int)
+def bound_loop(world: World, agents: Sequence[Agent], noise: float, noise_stream: Stream) -> Loop:
+    """Valid only for these very agents. It is compiled or loaded already, off the match's clock."""
+    rules = Rules(
+        world.n_actions, world.actions, world.percepts, world.rewards, noise, noise_stream
+    )
+    kinds = tuple(map(type, agents))
+    if type(world) is RepeatedGame and len(agents) == 2 and _LIGHT.issuperset(kinds):
+        loop: Loop = functools.partial(play_pair, agents[0], agents[1], rules)
+        if kinds not in _loaded:
+            loop(_NOTHING)
+            _loaded.add(kinds)
+        return loop
+    bound, pinned = BoundAgents(agents), Pinned(cast(tuple[Any, ...], world))
+    step = pinned.function(_step, int)
+    play_steps(bound.addresses, pinned.address, step, rules, _NOTHING)
+
+    def by_address(trace: Trace) -> int:
+        with bound.blaming():
+            return play_steps(bound.addresses, pinned.address, step, rules, trace)
+
+    return by_address
 
 
 def size_of(state: object) -> int:

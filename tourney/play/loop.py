@@ -6,7 +6,7 @@ import numpy as np
 
 from tourney.core.arrays import Floats, Ints
 from tourney.core.contracts import ENDED
-from tourney.core.jit import entry, kernel
+from tourney.core.jit import entry, kernel, method
 from tourney.core.native import call
 from tourney.core.streams import Stream
 from tourney.games.noise import carried_out
@@ -24,33 +24,94 @@ class Trace(NamedTuple):
     outcomes: Ints  # (steps,)
 
 
+class _Addressed(NamedTuple):
+    """Any agents and any world, each called by its address."""
+
+    agents: Ints
+    world_state: int
+    world_step: int
+
+    @method
+    def size(self) -> int:
+        return len(self.agents)
+
+    @method
+    def act(self, step: int, seat: int) -> int:
+        return _call(self.agents, step, seat, ACT, ())
+
+    @method
+    def observe(self, step: int, seat: int, action: int, percept: int, reward: float) -> int:
+        return _call(self.agents, step, seat, OBSERVE, (action, percept, reward))
+
+    @method
+    def outcome(self, joint_action: int) -> int:
+        return int(call(self.world_step, (self.world_state, joint_action)))
+
+
+class _Pair(NamedTuple):
+    """Two agents in a stage game whose steps cost less than a call, and are compiled in place."""
+
+    first: Any
+    second: Any
+
+    @method
+    def size(self) -> int:
+        return 2
+
+    @method
+    def act(self, step: int, seat: int) -> int:
+        return int(self.second.act() if seat else self.first.act())
+
+    @method
+    def observe(self, step: int, seat: int, action: int, percept: int, reward: float) -> int:
+        if seat:
+            self.second.observe(action, percept, reward)
+        else:
+            self.first.observe(action, percept, reward)
+        return 0
+
+    @method
+    def outcome(self, joint_action: int) -> int:
+        return joint_action
+
+
+class Rules(NamedTuple):
+    """A world's tables, and the noise."""
+
+    n_actions: Ints
+    actions: Ints
+    percepts: Ints
+    rewards: Floats
+    noise: float
+    noise_stream: Stream
+
+
 @entry
-def play_steps(
-    world_state: int,
-    world_step: int,
-    n_actions: Ints,
-    actions: Ints,
-    percepts: Ints,
-    rewards: Floats,
-    noise: float,
-    noise_stream: Stream,
-    agents: Ints,
-    chosen: Ints,
-    outcomes: Ints,
-) -> int:
-    """Fill `chosen` and `outcomes`, or stop at the end or for room. Returns the steps."""
+def play_steps(agents: Ints, world_state: int, world_step: int, rules: Rules, trace: Trace) -> int:
+    """Fill `trace`, or stop at the end or for room. Returns the steps."""
+    return _play(_Addressed(agents, world_state, world_step), rules, trace)
+
+
+@entry
+def play_pair(first: Any, second: Any, rules: Rules, trace: Trace) -> int:
+    return _play(_Pair(first, second), rules, trace)
+
+
+@kernel
+def _play(seats: Any, rules: Rules, trace: Trace) -> int:
+    n_actions, actions, percepts, rewards, noise, noise_stream = rules
+    chosen, outcomes = trace
     for step in range(len(outcomes)):
         joint_action = 0
-        for seat in range(len(agents)):
-            action = _call(agents, step, seat, ACT, ())
-            chosen[step, seat] = action
+        for seat in range(seats.size()):
+            action = chosen[step, seat] = seats.act(step, seat)
             if not 0 <= action < n_actions[seat]:
                 outcomes[step] = ILLEGAL
                 return step + 1
             played = carried_out(noise_stream, action, n_actions[seat], noise)
             joint_action = joint_action * n_actions[seat] + played
-        outcome = outcomes[step] = call(world_step, (world_state, joint_action))
-        if outcome == ENDED or _tell(actions, percepts, rewards, agents, step, outcome):
+        outcome = outcomes[step] = seats.outcome(joint_action)
+        if outcome == ENDED or _tell(actions, percepts, rewards, seats, step, outcome):
             return step + 1
     return len(outcomes)
 
@@ -59,25 +120,24 @@ def play_steps(
 def tell_steps(actions: Ints, percepts: Ints, rewards: Floats, agents: Ints, outcomes: Ints) -> int:
     """Show the agents a history that others made, or stop for room. Returns the steps."""
     for step in range(len(outcomes)):
-        if _tell(actions, percepts, rewards, agents, step, outcomes[step]):
+        if _tell(actions, percepts, rewards, _Addressed(agents, 0, 0), step, outcomes[step]):
             return step + 1
     return len(outcomes)
 
 
 @kernel
 def _tell(
-    actions: Ints, percepts: Ints, rewards: Floats, agents: Ints, step: int, outcome: int
+    actions: Ints, percepts: Ints, rewards: Floats, seats: Any, step: int, outcome: int
 ) -> int:
     """Whether any agent now needs room."""
     full = 0
-    for seat in range(len(agents)):
+    for seat in range(seats.size()):
         at = np.uint64(outcome), seat
-        full |= _call(agents, step, seat, OBSERVE, (actions[at], percepts[at], rewards[at]))
+        full |= seats.observe(step, seat, actions[at], percepts[at], rewards[at])
     return full
 
 
 @kernel
 def _call(agents: Ints, step: int, seat: int, function: int, arguments: tuple[Any, ...]) -> int:
     agents[0, MARK] = step * len(agents) + seat
-    result = call(agents[seat, function], (agents[seat, STATE],) + arguments)  # noqa: RUF005
-    return int(result)
+    return int(call(agents[seat, function], (agents[seat, STATE],) + arguments))  # noqa: RUF005

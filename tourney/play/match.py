@@ -1,28 +1,25 @@
 """A match in progress."""
 
 import bisect
-import functools
 import operator
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from tourney.core.arrays import Ints
 from tourney.core.contracts import ENDED, Agent, World
 from tourney.core.copying import fork
 from tourney.core.errors import AgentError
 from tourney.core.streams import Stream, streams
-from tourney.play.binding import BoundAgents, BoundWorld, is_full, with_room
+from tourney.play.binding import Loop, bound_loop, is_full, with_room
 from tourney.play.interview import told
-from tourney.play.loop import ILLEGAL, Trace, play_steps
+from tourney.play.loop import ILLEGAL, Trace
 
-# Python gets control back after each stretch, which is when Ctrl-C takes effect.
-_FIRST_STRETCH = 64
+# Python gets control back after each stretch, to measure and to say how far it has got.
+_FIRST_STRETCH = 256
 _LONGEST_STRETCH = 1 << 14  # its trace still fits in the processor's cache
 _STRETCH_SECONDS = 0.05
-_NOTHING = np.empty((0, 0), np.int64)
 
 
 class Match:
@@ -40,23 +37,22 @@ class Match:
         self.steps = 0
         self.has_ended = False
         self.cpu_seconds = 0.0
-        self._bindings: BoundAgents | None = None
+        self._bound: tuple[tuple[Agent, ...], Loop] | None = None
 
     def play(self, steps: int, pauses: Sequence[int] = ()) -> Iterator[Trace]:
         """Play `steps` more steps, or to the end, in stretches whose lengths mean nothing.
 
         A stretch also ends whenever `self.steps` reaches one of the rising `pauses`.
         """
-        seats, loop = len(self.agents), self._loop
         end, stretch = self.steps + steps, _FIRST_STRETCH
         while self.steps < end and not self.has_ended:
-            bound = self._bound()
+            loop = self._loop()
             pause = bisect.bisect_right(pauses, self.steps)
             length = min(self.steps + stretch, end, *pauses[pause : pause + 1]) - self.steps
-            chosen, outcomes = np.zeros((length, seats), np.int64), np.empty(length, np.int64)
+            chosen = np.empty((length, len(self.agents)), np.int64)
+            outcomes = np.empty(length, np.int64)
             started = time.thread_time()
-            with bound.blaming():
-                length = loop(bound.addresses, chosen, outcomes)
+            length = loop(Trace(chosen, outcomes))
             seconds = time.thread_time() - started
             self.cpu_seconds += seconds
             self.steps += length
@@ -90,33 +86,17 @@ class Match:
 
     def __getstate__(self) -> dict[str, Any]:
         """Addresses mean nothing to a copy."""
-        plain = {k: v for k, v in vars(self).items() if k not in ("_loop", "_bound_world")}
-        return {**plain, "_bindings": None}
+        return {**vars(self), "_bound": None}
 
-    @functools.cached_property
-    def _loop(self) -> Callable[[Ints, Ints, Ints], int]:
-        world = self.world
-        self._bound_world = BoundWorld(world)
-        tables = world.n_actions, world.actions, world.percepts, world.rewards
-        loop = functools.partial(
-            play_steps,
-            self._bound_world.state,
-            self._bound_world.step,
-            *tables,
-            self.noise,
-            self.noise_stream,
-        )
-        loop(_NOTHING, _NOTHING, _NOTHING.ravel())  # compiles or loads it, off the clock
-        return loop
-
-    def _bound(self) -> BoundAgents:
+    def _loop(self) -> Loop:
         if any(map(is_full, self.agents)):
             started = time.thread_time()
             self.agents = [*map(with_room, self.agents)]
             self.cpu_seconds += time.thread_time() - started
-        if not self._bindings or not all(map(operator.is_, self._bindings.agents, self.agents)):
-            self._bindings = BoundAgents(self.agents)
-        return self._bindings
+        if not self._bound or not all(map(operator.is_, self._bound[0], self.agents)):
+            loop = bound_loop(self.world, self.agents, self.noise, self.noise_stream)
+            self._bound = tuple(self.agents), loop
+        return self._bound[1]
 
     def _illegal(self, chosen: list[int]) -> AgentError:
         limits = self.world.n_actions.tolist()

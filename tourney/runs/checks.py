@@ -90,7 +90,7 @@ def _explained(where: str, error: Exception) -> str:
         return f"In {where}, {error}"
     if error.__cause__ is None:
         return f"In {where}, it {error.reason}."
-    return f"In {where}: {error.reason}\n{traceback_of(error.__cause__)}"
+    return f"In {where}, it raised an error.\n{traceback_of(error.__cause__)}"
 
 
 @dataclass(frozen=True)

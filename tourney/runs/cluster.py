@@ -33,7 +33,11 @@ class ClusterCrew:
     def __init__(self, address: str, limits: Limits) -> None:
         if not find_spec("distributed"):
             raise InputError("--cluster needs Dask, which tourney's cluster extra installs")
-        from distributed import Client
+        import distributed
+
+        class Client(distributed.Client):  # type: ignore[misc]
+            def __del__(self) -> None:
+                """Dask's own waits for a minute if connecting failed; `close` is called anyway."""
 
         try:
             # With no `security` given, Dask takes its TLS settings from its own configuration.

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tourney.core.arrays import Ints, Records, Words, cell, frozen
+from tourney.core.arrays import Ints, Records, Words, as_bytes, cell, frozen
 from tourney.core.contracts import Agent
 from tourney.core.copying import copier, fork
 from tourney.core.jit import method
@@ -65,8 +65,7 @@ class Clone:
 def _memory(state: Any) -> list[Records]:
     """The arrays that play can change. Tables of plans already made are kept, to be used again."""
     if isinstance(state, np.ndarray):
-        # As bytes, since NumPy copies records field by field.
-        return [state.reshape(-1).view(np.uint8)] if state.flags.writeable and state.size else []
+        return [as_bytes(state)] if state.flags.writeable and state.size else []
     if not isinstance(state, tuple):
         return []
     kept: tuple[Records, ...] = getattr(state, "scratch", tuple)()

@@ -16,7 +16,8 @@ from tourney.measure.rivals.estimates import Table
 from tourney.measure.rivals.fitting import MEMORY
 from tourney.measure.rivals.inquiry import History, Inquiry
 from tourney.measure.rollouts import HISTORIES, undisturbed
-from tourney.measure.score import Score, settled
+from tourney.measure.rounding import settled
+from tourney.measure.score import Score
 from tourney.measure.windows import Windows
 from tourney.play.binding import size_of
 from tourney.play.loop import Trace

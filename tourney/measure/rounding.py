@@ -1,0 +1,16 @@
+"""Figures without the solver's rounding errors, so that a tie is 0 and a gap of ε is ε."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from tourney.core.arrays import Floats
+from tourney.core.jit import kernel
+
+Figure = TypeVar("Figure", float, Floats)
+
+
+@kernel
+def settled(values: Figure) -> Figure:
+    rounded: Figure = np.rint(values * 1e10) / 1e10 + 0.0  # + 0.0 unsigns a zero
+    return rounded
