@@ -56,7 +56,11 @@ def spec_for(agent: str, name: str, choice: dict[str, float], steps: int) -> str
         seat = load_environment(name).seat(0, choice["gamma"])
         action, percept = bits_for(seat.n_actions), bits_for(seat.n_percepts)
         values["depth"] = action + memory * (action + percept)
-    return agent + ("," if ":" in agent else ":") + ",".join(f"{key}={value:g}" for key, value in values.items())
+    return (
+        agent
+        + ("," if ":" in agent else ":")
+        + ",".join(f"{key}={value:g}" for key, value in values.items())
+    )
 
 
 def play(spec: str, name: str, gamma: float, steps: int) -> tuple[float, float]:
@@ -72,11 +76,11 @@ def play(spec: str, name: str, gamma: float, steps: int) -> tuple[float, float]:
 
 
 def trial(agent: str, name: str, choice: dict[str, float], seconds: float) -> Trial:
-    steps, spent = 100, 0.0
+    steps, spent = 4, 0.0
     while spent < seconds / 40:
         steps *= 3
         spent = play(spec_for(agent, name, choice, steps), name, choice["gamma"], steps)[1]
-    steps = int(float(f"{steps * seconds / spent:.2g}"))
+    steps = max(int(float(f"{steps * seconds / spent:.2g}")), 5)
     spec = spec_for(agent, name, choice, steps)
     return Trial(play(spec, name, choice["gamma"], steps)[0], spec, steps, choice)
 

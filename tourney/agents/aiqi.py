@@ -176,13 +176,10 @@ class AIQI(Competitor):
         )
         levels = len(history.context)
         trees = ReturnTrees.empty(
-            self.period,
-            seat.n_actions,
-            self.bins,
-            levels,
-            self.forget,
-            self.form == "tracking",
+            *(self.period, seat.n_actions, self.bins, levels, self.forget, self.form == "tracking"),
             bytes_in(self.megabytes),
+            possible_bins=min(int(history.weights.sum() + 1e-6) + 1, self.bins),
+            possible_contexts=self.period * (seat.n_actions * seat.n_percepts) ** self.depth,
         )
         paths = np.zeros((len(history.steps), levels + 1), np.uint64)
         paths[0] = trees.first_path()

@@ -54,18 +54,27 @@ class FixedStrategy(Competitor):
         """Raises `Misfit`."""
         raise NotImplementedError
 
+    def table(self, seat: Briefing) -> Automaton:
+        """`automaton`, worked out once."""
+        return _automaton(self, seat)
+
     def resolved(self, seat: Briefing) -> Self:
-        self.automaton(seat)
+        self.table(seat)
         return self
 
     def is_deterministic(self, seat: Briefing) -> bool:
-        return self.automaton(seat).is_deterministic
+        return self.table(seat).is_deterministic
 
     def build(self, seat: Briefing, stream: Stream) -> AutomatonAgent:
-        return _blueprint(self, seat)._replace(stream=stream, state=cell())
+        return AutomatonAgent(stream, cell(), *_blueprint(self, seat)[2:])
 
 
-@functools.lru_cache(maxsize=64)
+@functools.lru_cache(maxsize=1024)
+def _automaton(strategy: FixedStrategy, seat: Briefing) -> Automaton:
+    return strategy.automaton(seat)
+
+
+@functools.lru_cache(maxsize=1024)
 def _blueprint(strategy: FixedStrategy, seat: Briefing) -> AutomatonAgent:
     """Its tables are shared by all the agents built from it, none of which changes them."""
-    return AutomatonAgent.of(strategy.automaton(seat), np.zeros(4, np.uint64))
+    return AutomatonAgent.of(strategy.table(seat), np.zeros(4, np.uint64))

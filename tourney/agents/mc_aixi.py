@@ -44,7 +44,9 @@ class MCAIXI(Competitor):
     simulations: int = parameter(
         None, Whole(1, 1_000_000), "for each step; by default 8 × horizon × actions"
     )
-    ucb: float = parameter(None, Real(0, 100), "C, the weight of the search's bonus; by default 0.5")
+    ucb: float = parameter(
+        None, Real(0, 100), "C, the weight of the search's bonus; by default 0.5"
+    )
     tau: float = tau_parameter(0.0)
     explore: float = explore_parameter(100.0)
     planner: str | None = parameter(

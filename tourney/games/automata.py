@@ -5,6 +5,7 @@ public history. Nothing is hidden, and a solver that uses the state is not peeki
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,7 +21,7 @@ class Automaton:
     successor: Ints  # (states, own action carried out, percept)
     start: int = 0
 
-    @property
+    @cached_property
     def is_deterministic(self) -> bool:
         return bool((self.policy.max(axis=1) == 1).all())
 

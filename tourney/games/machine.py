@@ -40,9 +40,9 @@ class Machine(NamedTuple):
         survival = chance.sum(axis=2)
         return cls(
             frozen(chance),
-            frozen(np.broadcast_to(percept, chance.shape), np.int64),
-            frozen(np.broadcast_to(successor, chance.shape), np.int64),
-            frozen(np.broadcast_to(reward, chance.shape)),
+            frozen(np.full(chance.shape, percept), np.int64),
+            frozen(np.full(chance.shape, successor), np.int64),
+            frozen(np.full(chance.shape, reward)),
             frozen(np.where(survival > 1 - 1e-12, 1.0, survival)),  # rounding is not death
             float(noise),
             float(afterlife),

@@ -22,12 +22,9 @@ class Explanation:
 
     def read(self, agent: Agent) -> None:
         """Call it at each checkpoint in turn, and when the history ends."""
-        if explains_itself(agent):
-            explored, information, posterior, depth = agent.readings()  # type: ignore[attr-defined]
-            truth = (
-                posterior[self._truth].sum() if self._truth and posterior is not None else np.nan
-            )
-            self._rows[self._count :] = explored, max(information, 0), truth, depth
+        explored, information, posterior, depth = agent.readings()  # type: ignore[attr-defined]
+        truth = posterior[self._truth].sum() if self._truth and posterior is not None else np.nan
+        self._rows[self._count :] = explored, max(information, 0), truth, depth
         self._count += 1
 
     def fill(self, curve: Records, ended_at: float) -> None:

@@ -44,7 +44,7 @@ class LastPlay:
         each = shares.tolist()
         order = heapq.nlargest(_LISTED_SHARES, range(len(each)), each.__getitem__)
         listed = {outcome: each[outcome] for outcome in order if each[outcome]}
-        if self._takes_turns([*listed.items()][:2]):
+        if self._takes_turns({outcome: each[outcome] for outcome in order[:2]}):
             kind = "turn-taking"
         elif max(regrets) > epsilon:
             kind = "cooperation"
@@ -52,15 +52,17 @@ class LastPlay:
             kind = "stage-equilibrium" if sum(apart) <= game.n_seats * epsilon else "correlated"
         return Conduct(regrets, sum(apart), float(shares @ game.welfare), kind, listed, self._final)
 
-    def _takes_turns(self, commonest: list[tuple[int, float]]) -> bool:
+    def _takes_turns(self, commonest: dict[int, float]) -> bool:
         """Two outcomes fill the play and keep replacing each other, and suit different seats."""
-        outcomes, shares = map(list, zip(*commonest, strict=True))
+        outcomes, shares = [*commonest], [*commonest.values()]
         if len(shares) < 2 or sum(shares) < 0.8 or min(shares) < 0.15:
+            return False
+        if self._changes < 0.2 * (self._played - self._first):
             return False
         first, second = self._game.outcome_payoffs[outcomes]
         swaps = (first > second).any() and (first < second).any()
         everyone_moves = np.count_nonzero(np.diff(self._game.outcome_actions[outcomes], axis=0)) > 1
-        return bool(swaps and everyone_moves and self._changes >= 0.2 * self._counts.sum())
+        return bool(swaps and everyone_moves)
 
 
 @entry

@@ -46,7 +46,7 @@ class Tally:
 
     def largest_gap(self, windows: Windows) -> float:
         """At any history of the last fifth, if the yardstick knows the policy."""
-        return float(settled(self.sums[windows.first_batch[-1] :, LARGEST_GAP].max()))
+        return float(settled(max(self.sums[windows.first_batch[-1] :, LARGEST_GAP].tolist())))
 
     def curve(self, windows: Windows) -> Records:
         """The figures at each checkpoint, once the windows' batches are all filled."""

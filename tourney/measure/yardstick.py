@@ -6,6 +6,7 @@ stretch of play its mean is that of δ / (1 − γ), up to the stretch's ends. T
 from inside the agent.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -35,19 +36,19 @@ class Yardstick:
     successor: Ints  # (states, outcomes)
     figures: Floats  # (states, action chosen, 3): the gap or δ / (1 − γ), V*, uniform play's gap
     knows_policy: bool
-    best: Ints | None = None  # (states, 2) the best action, and where it most likely leads
+    best: list[list[int]]  # by state: the best action, and where it most likely leads
 
     def best_line(self, state: int) -> list[int]:
         """How the best reply begins from `state`."""
         actions = []
-        for _ in range(0 if self.best is None else DEVIATION_STEPS):
-            action, state = self.best[state].tolist()  # type: ignore[index]
+        for _ in range(DEVIATION_STEPS if self.best else 0):
+            action, state = self.best[state]
             actions.append(action)
         return actions
 
     def knows(self, state: int) -> bool:
         """Whether the environment is known from this state on. If not, the figures are NaN."""
-        return not np.isnan(self.figures[state, 0, GAP])
+        return not math.isnan(self.figures[state, 0, GAP])
 
 
 def game_yardsticks(
@@ -67,30 +68,31 @@ def game_yardsticks(
         else:
             stay = np.zeros((1, len(game.outcome_payoffs)), np.int64)
             sticks.append(
-                Yardstick(*common, stay, np.full((1, game.shape[seat], 3), np.nan), False)
+                Yardstick(*common, stay, np.full((1, game.shape[seat], 3), np.nan), False, [])
             )
     return sticks
 
 
 def environment_yardstick(environment: Environment, gamma: float) -> Yardstick:
     """Its states are those of the environment's world."""
+    best: list[list[int]]
     if isinstance(environment, ShadowEnvironment):
         # Only heaven is known without asking the shadow.
-        figures, best = np.full((2, 2, 3), np.nan), None
+        figures, best = np.full((2, 2, 3), np.nan), []
         figures[1] = 0, 1, 0
         successor = np.array([[0, 1, 0, 1], [1, 1, 1, 1]]) * environment.has_heaven
     else:
         assert isinstance(environment, FiniteEnvironment)
         machine = environment.tables.truth
         if environment.unsolved_because:
-            figures, best = np.full((*machine.survival.shape, 3), np.nan), None
+            figures, best = np.full((*machine.survival.shape, 3), np.nan), []
         else:
             figures, best = _solve(machine, gamma, None)
         successor = np.broadcast_to(machine.successor.ravel(), (len(figures), machine.chance.size))
     return Yardstick(0, gamma, environment.payoffs, successor, figures, False, best)
 
 
-def _solve(machine: Machine, gamma: float, policy: Floats | None) -> tuple[Floats, Ints]:
+def _solve(machine: Machine, gamma: float, policy: Floats | None) -> tuple[Floats, list[list[int]]]:
     v, q = optimal_values(machine, gamma)
 
     def gap_of(policy: Floats) -> Floats:
@@ -101,6 +103,5 @@ def _solve(machine: Machine, gamma: float, policy: Floats | None) -> tuple[Float
     figures[..., RANDOM_GAP] = gap_of(np.full(q.shape, 1 / q.shape[1]))
     figures[..., GAP] = (v[:, np.newaxis] - q) / (1 - gamma) if policy is None else gap_of(policy)
     at = np.arange(len(v)), settled(q).argmax(axis=1)
-    return figures, np.column_stack(
-        [at[1], machine.successor[*at, machine.chance[at].argmax(axis=1)]]
-    )
+    likeliest = machine.successor[*at, machine.chance[at].argmax(axis=1)]
+    return figures, np.column_stack([at[1], likeliest]).tolist()

@@ -30,13 +30,15 @@ _NODE = np.dtype([("count", "f8"), ("total", "f8"), ("odds", "f8"), ("scale", "i
 # `unit` is what a new return counts for: it grows, in the place of all older counts shrinking.
 _TOTALS = np.dtype([("age", "f8"), ("unit", "f8"), ("count", "f8"), ("squares", "f8")])
 _WORST_SCORE = 50.0  # keeps an outlier's likelihood from underflowing
+_LONGEST_ROW, _FIRST_BYTES = 32, 3_000_000
 
 
 class ReturnTrees(NamedTuple):
     contexts: Index  # (context, next older symbol) → context; the phases' roots come first
     nodes: Records  # (contexts, actions)
-    seen: Index  # (node, bin) → position in `tallies`; plain mixtures only
-    tallies: Floats
+    seen: Index  # (node, bin) → position in `tallies`; for plain mixtures with many bins
+    tallies: Floats  # plain mixtures only
+    row: int  # with few bins, each node has this many tallies side by side; otherwise 0
     totals: Records  # (1,)
     bins: int
     levels: int  # symbols in a context
@@ -55,27 +57,20 @@ class ReturnTrees(NamedTuple):
         forget: float,
         tracking: bool,
         most_bytes: int = 2**62,
+        possible_bins: int | None = None,
+        possible_contexts: int = 0,
     ) -> "ReturnTrees":
+        """The last two only save time: how many bins, from 0, and contexts can ever occur."""
+        row = possible_bins or bins
+        row = 0 if tracking or row > _LONGEST_ROW else row
+        each = 32 + n_actions * (_NODE.itemsize + 8 * row)  # bytes
+        expected = min(possible_contexts, min(most_bytes // 2, _FIRST_BYTES) // each)
         # The empty history's path is kept out of the index: no later context can equal it.
-        contexts, seen = (
-            Index.empty(levels, first=phases + levels),
-            Index.empty(levels + 1, first=1),
-        )
-        nodes, tallies = np.zeros((0, n_actions), _NODE), np.zeros(0)
-        totals = np.array([(0, 1, 0, 0)], _TOTALS)
-        return cls(
-            contexts,
-            nodes,
-            seen,
-            tallies,
-            totals,
-            bins,
-            levels,
-            float(forget),
-            int(tracking),
-            most_bytes,
-            0,
-        )._with(contexts, seen)
+        contexts = Index.empty(max(levels + 1, expected), first=phases + levels)
+        seen = Index.empty(levels + 1, first=1)
+        nodes, totals = np.zeros((0, n_actions), _NODE), np.array([(0, 1, 0, 0)], _TOTALS)
+        settings = bins, levels, float(forget), int(tracking), most_bytes, 0
+        return cls(contexts, nodes, seen, np.zeros(0), row, totals, *settings)._with(contexts, seen)
 
     def first_path(self) -> Words:
         """The path of the empty history, in phase 0."""
@@ -88,11 +83,12 @@ class ReturnTrees(NamedTuple):
         return not (self.is_capped or (self.contexts.has_room(room) and self.seen.has_room(room)))
 
     def grown(self) -> "ReturnTrees":
-        room, halves = self.levels + 1, ((self.contexts, self.nodes), (self.seen, self.tallies))
-        doubled = sum(
-            (index.slots.nbytes + rows.nbytes) * (2 - index.has_room(room))
-            for index, rows in halves
+        room, by_node = self.levels + 1, self.tallies.nbytes if self.row else 0
+        sizes = (
+            (self.contexts, self.nodes.nbytes + by_node),
+            (self.seen, self.tallies.nbytes - by_node),
         )
+        doubled = sum((i.slots.nbytes + size) * (2 - i.has_room(room)) for i, size in sizes)
         if doubled > self.most_bytes:
             return self._replace(is_capped=1)
         return self._with(self.contexts.with_room(room), self.seen.with_room(room))
@@ -100,7 +96,7 @@ class ReturnTrees(NamedTuple):
     def _with(self, contexts: Index, seen: Index) -> "ReturnTrees":
         nodes = padded(self.nodes, contexts.capacity())
         nodes["odds"][len(self.nodes) :] = 1
-        tallies = padded(self.tallies, seen.capacity())
+        tallies = padded(self.tallies, nodes.size * self.row or seen.capacity())
         return self._replace(contexts=contexts, nodes=nodes, seen=seen, tallies=tallies)
 
     @method
@@ -130,7 +126,7 @@ class ReturnTrees(NamedTuple):
         leaf = _leaf(self, path)
         mean = _mean(self, self.nodes[path[leaf], action])
         for level in range(leaf - 1, -1, -1):
-            node = self.nodes[path[level], action]
+            node = self.nodes[path[np.uint64(level)], np.uint64(action)]
             mean = mixed(node["odds"], _mean(self, node), mean)
         return mean / self.bins
 
@@ -144,7 +140,7 @@ class ReturnTrees(NamedTuple):
         else:
             _reweigh_by_chance(self, path, action, z)
         for level in range(_leaf(self, path) + 1):
-            node = self.nodes[path[level], action]
+            node = self.nodes[path[np.uint64(level)], np.uint64(action)]
             node["count"] += totals["unit"]
             node["total"] += totals["unit"] * z
 
@@ -166,14 +162,17 @@ def _mean(trees: ReturnTrees, node: Any) -> float:
 @kernel
 def _reweigh_by_chance(trees: ReturnTrees, path: Words, action: int, z: int) -> None:
     unit, below, leaf = trees.totals[0]["unit"], 0.0, _leaf(trees, path)
+    prior = unit / trees.bins
     for level in range(leaf, -1, -1):
-        node = trees.nodes[path[level], action]
+        node = trees.nodes[path[np.uint64(level)], np.uint64(action)]
         owner = int(np.int64(path[level])) * trees.nodes.shape[1] + action
-        if trees.is_capped:
+        if trees.row:
+            tally = np.uint64(owner * trees.row + z)
+        elif trees.is_capped:
             tally, trees.tallies[0] = np.uint64(trees.seen.find(owner, z)), 0.0
         else:
             tally = trees.seen.number(owner, z)
-        here = (trees.tallies[tally] + unit / trees.bins) / (node["count"] + unit)
+        here = (trees.tallies[tally] + prior) / (node["count"] + unit)
         trees.tallies[tally] += unit
         if level == leaf:
             below = here
@@ -190,7 +189,7 @@ def _reweigh_by_mean(trees: ReturnTrees, path: Words, action: int, z: int) -> No
     sharpness = (totals["count"] + unit) / (2 * (totals["squares"] + unit * trees.bins**2 / 12))
     mean, below, leaf = 0.0, 0.0, _leaf(trees, path)
     for level in range(leaf, -1, -1):
-        node = trees.nodes[path[level], action]
+        node = trees.nodes[path[np.uint64(level)], np.uint64(action)]
         own = _mean(trees, node)
         here = math.exp(-min(sharpness * (z - own) ** 2, _WORST_SCORE))
         if level == leaf:

@@ -21,6 +21,10 @@ _FIRST_STRETCH = 256
 _LONGEST_STRETCH = 1 << 14  # its trace still fits in the processor's cache
 _STRETCH_SECONDS = 0.05
 
+# Once glibc has freed one block this large it keeps smaller ones for reuse. Otherwise every young
+# learner's tables would be fresh pages, whose faults cost as much as its steps.
+np.empty(2**24, np.uint8)
+
 
 class Match:
     """Plain data between stretches of play: `copy.deepcopy` gives an independent clone."""

@@ -3,12 +3,19 @@
 import json
 from typing import Any
 
-from tourney.measure.score import Failed, Played
+from tourney.measure.score import CURVE, Failed, Played
 from tourney.measure.verdicts import converged_at
 from tourney.runs.database import RESULT_COLUMNS
 from tourney.runs.lineup import GameLineup, Lineup
 
 Rows = list[tuple[Any, ...]]  # one for each seat, under RESULT_COLUMNS
+
+_ENDS = ("", "_low", "_high")
+_FIGURES = (
+    *(CURVE.names or ()),
+    *(gap + end for gap in ("start_gap", "worst_gap") for end in _ENDS),
+)
+_JSON = json.JSONEncoder(ensure_ascii=False)
 
 
 def rows_of(lineup: Lineup, result: Played | Failed) -> Rows:
@@ -31,33 +38,30 @@ def _failure(lineup: Lineup, result: Failed) -> list[dict[str, Any]]:
 def _findings(lineup: Lineup, result: Played) -> list[dict[str, Any]]:
     """SQLite stores NaN as NULL."""
     epsilon, conduct = lineup.settings.epsilon, result.conduct
-    shared: dict[str, Any] = {
-        "status": "ok",
-        "died_at": result.died_at,
-        "cpu_seconds": result.cpu_seconds,
-        "settled": all(each.is_settled for each in result.scores),
-    }
-    rows = []
+    is_settled, rows = all(each.is_settled for each in result.scores), []
     for score, seat in zip(result.scores, lineup.seats, strict=True):
         curve = score.curve
-        row = shared | dict(zip(curve.dtype.fields or (), curve[-1].item(), strict=True))
-        row |= zip(("start_gap", "start_gap_low", "start_gap_high"), score.start_gap, strict=True)
-        row |= zip(("worst_gap", "worst_gap_low", "worst_gap_high"), score.worst_gap, strict=True)
-        row |= {
+        row: dict[str, Any] = {
+            "status": "ok",
+            "died_at": result.died_at,
+            "cpu_seconds": result.cpu_seconds,
+            "settled": is_settled,
             "gap_method": score.gap_method,
             "converged_at": converged_at(curve["steps"], curve["gap_high"], epsilon),
             "probe_steps": score.probe_steps,
             "reason": score.reason,
             "curve": curve.tobytes(),
         }
+        figures = curve.item(-1) + score.start_gap + score.worst_gap
+        row.update(zip(_FIGURES, figures, strict=True))
         if row["gap_high"] > epsilon and row["gap"] > 0 and score.deviation:
             row["deviation"] = ", ".join(seat.actions[action] for action in score.deviation)
         rows.append(row)
     if conduct and isinstance(lineup, GameLineup):
         game = lineup.game
         shares = {game.name_of(outcome): share for outcome, share in conduct.shares.items()}
-        joint_shares = json.dumps(shares, ensure_ascii=False)
-        final_play = game.outcome_actions[conduct.final_play].T.tolist()
+        joint_shares = _JSON.encode(shares)
+        final_play = game.world.actions.take(conduct.final_play, axis=0).T.tolist()
         for row, regret, actions in zip(rows, conduct.regrets, final_play, strict=True):
             row |= {
                 "regret": regret,

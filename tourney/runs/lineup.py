@@ -109,7 +109,9 @@ class Lineup:
 
     def __getstate__(self) -> dict[str, object]:
         """A worker works out the briefings for itself: they can hold large tables."""
-        return {name: value for name, value in vars(self).items() if name != "seats"}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("seats", "automata")
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +121,7 @@ class GameLineup(Lineup):
     @cached_property
     def automata(self) -> dict[int, Automaton]:
         return {
-            seat: competitor.automaton(self.game.seat(seat, self.settings.gamma))
+            seat: competitor.table(self.game.seat(seat, self.settings.gamma))
             for seat, competitor in enumerate(self.competitors)
             if isinstance(competitor, FixedStrategy)
         }

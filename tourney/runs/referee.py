@@ -1,6 +1,7 @@
 """Plays a match and measures it."""
 
 import functools
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -99,11 +100,11 @@ class _SeatWatcher:
         lineup, windows = referee.lineup, referee.windows
         self._referee, self._seat, self._yardstick = referee, seat, referee.yardsticks[seat]
         self._tally = Tally(self._yardstick, windows.batch_ends, state_of(match))
-        truth = lineup.competitors[seat].true_hypotheses(lineup.seats[seat])
-        self._explanation = Explanation(windows, truth)
-        self._readings = set(
-            windows.checkpoints.tolist() if explains_itself(match.agents[seat]) else ()
-        )
+        self._explanation, self._readings = None, set()
+        if explains_itself(match.agents[seat]):
+            truth = lineup.competitors[seat].true_hypotheses(lineup.seats[seat])
+            self._explanation = Explanation(windows, truth)
+            self._readings = set(windows.checkpoints.tolist())
         self._last_fifth = None
         is_known = isinstance(lineup, SoloLineup) or self._yardstick.knows(0)
         if is_known and not self._yardstick.knows_policy:
@@ -112,7 +113,7 @@ class _SeatWatcher:
 
     def watch(self, match: Match, trace: Trace) -> None:
         self._tally.add(trace)
-        if match.steps in self._readings or match.has_ended:
+        if self._explanation and (match.steps in self._readings or match.has_ended):
             self._explanation.read(match.agents[self._seat])
         if self._last_fifth and match.steps in self._last_fifth.times and not match.has_ended:
             self._last_fifth.look(match, self._tally.state)
@@ -120,9 +121,9 @@ class _SeatWatcher:
     def score(self, match: Match) -> Score:
         referee, tally = self._referee, self._tally
         curve, worst = tally.curve(referee.windows), UNKNOWN
-        if self._readings:
+        if self._explanation:
             self._explanation.fill(curve, match.steps if match.has_ended else np.inf)
-        method = None if np.isnan(curve["gap"][-1]) else "exact"
+        method = None if math.isnan(curve["gap"][-1]) else "exact"
         if self._yardstick.knows_policy:
             worst = Estimate(*[tally.largest_gap(referee.windows)] * 3)
         elif self._last_fifth and not match.has_ended:

@@ -1,0 +1,90 @@
+"""Every agent, planner, gap method, export and report, at a small size and a large one."""
+
+import inspect
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from ours import PD, Echo
+from timing import scratch, succeeding, table
+
+import tourney
+from tourney.agents.catalogue import AGENTS
+from tourney.runs.round_robin import plan_round_robin
+from tourney.runs.settings import Settings
+
+PLANNERS = ["aixi:planner=uct", "mc-aixi:planner=dynamic", "bayesexp:model=ctw"]
+DEPTHS = [f"{agent}:depth={depth}" for agent in ("aiqi", "mc-aixi") for depth in (8, 96)]
+_SECONDS = 0.3  # that the longer match should take
+
+
+def agents(only: str = "") -> None:
+    """Against uniform play, for 1,000 steps and then for as many, up to 10⁷, as the time allows."""
+
+    def cost(spec: str, game: str) -> str:
+        plan = plan_round_robin([spec, "random"], [game], Settings())
+        (lineup,) = (s.lineup for s in plan.seatings if len(set(s.entrants)) == 2)
+        if not lineup:
+            return ""
+        match, steps = lineup.match(0), 1000
+        while match.cpu_seconds < _SECONDS and steps <= 10**7:
+            for _ in match.play(steps - match.steps):
+                pass
+            steps *= 10
+        return f"{1e6 * match.cpu_seconds / match.steps:,.2f} over {match.steps:.0e}"
+
+    row = table("µs a step", "2 actions", "15 actions")
+    learners = [name for name, each in AGENTS.items() if not hasattr(each, "automaton")]
+    for spec in ["tit-for-tat", *learners, *PLANNERS, *DEPTHS]:
+        if only in spec:
+            row(f"`{spec}`", cost(spec, PD), cost(spec, "pricing"))
+
+
+def _seconds(function: Callable[..., object], *arguments: object, **options: object) -> str:
+    started = time.perf_counter()
+    function(*arguments, **options)
+    return f"{time.perf_counter() - started:.2f}"
+
+
+def interfaces(only: str = "") -> None:
+    """The command's time includes starting Python; the library's is after a first call."""
+    row = table("Seconds", "Command", "Library")
+
+    def played(what: str, entrants: list[str], game: str, **options: float) -> None:
+        if only not in what:
+            return
+        words = [f"--agent {agent}" for agent in entrants] + [f"--game {game} --jobs 1"]
+        words += [f"--{key} {value:g}" for key, value in options.items()]
+        tourney.round_robin(entrants, game, steps=10, seeds=1, budget=1, jobs=1)
+        cost = succeeding(f"run round-robin {' '.join(words)} --no-report")
+        library = _seconds(tourney.round_robin, entrants, game, **options, jobs=1, out=what)
+        row(what, f"{cost.seconds:.2f}", library)
+
+    with scratch():
+        row("`--help`", f"{succeeding('--help').seconds:.2f}", "")
+        played("Tiny run", ["aiqi", "tit-for-tat"], PD, steps=100, seeds=1)
+        Path("echo.py").write_text(inspect.getsource(Echo))
+        for method, entrant in (
+            ("exact", "random"),
+            ("frozen", "q-learning"),
+            ("probed", "echo.py"),
+        ):
+            for game, steps in ((PD, 1e3), (PD, 1e7), ("pricing", 1e3), ("pricing", 1e6)):
+                what = f"`{method}` gaps, `{game}`, {steps:.0e} steps"
+                played(what, [entrant], game, steps=steps, seeds=1)
+        for size, count, seeds in (("small", 3, 3), ("large", 30, 20)):
+            if only in f"{size} report export":
+                entrants = [f"memory-one:cc={1 - n / 60},cd={n % 5 / 5}" for n in range(count)]
+                run = tourney.round_robin(
+                    entrants, PD, steps=1000, seeds=seeds, noise=0.01, out=size
+                )
+                what = f"{run.stored.count('ok'):,} matches"
+                row(
+                    f"Report, {what}",
+                    f"{succeeding(f'report {size}').seconds:.2f}",
+                    _seconds(run.report),
+                )
+                for name in ("matches.csv", "curves.csv", "curves.json", "curves.parquet"):
+                    cost = succeeding(f"export {size} {Path(name).stem} --out {name}")
+                    library = _seconds(run.export, Path(name).stem, name)
+                    row(f"`{name}`, {what}", f"{cost.seconds:.2f}", library)

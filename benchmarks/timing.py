@@ -1,0 +1,90 @@
+"""Measurements, each in a process of its own, so that its peak memory is its own too."""
+
+import multiprocessing
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import chdir, contextmanager, suppress
+from statistics import fmean, stdev
+from typing import Any, NamedTuple
+
+import psutil
+
+_MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
+
+
+class Rate(NamedTuple):
+    steps_a_second: float  # of CPU
+    reward: float = float("nan")
+    error: float = float("nan")  # of the reward: one standard error
+    megabytes: float = float("nan")
+
+    @classmethod
+    def of(cls, steps: float, seconds: float, rewards: Sequence[float]) -> "Rate":
+        return cls(steps / seconds, fmean(rewards), stdev(rewards) / len(rewards) ** 0.5)
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float  # of all its processes together
+    status: int
+
+
+@contextmanager
+def scratch() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        yield
+
+
+def apart(measure: Callable[..., Rate], *arguments: Any) -> Rate:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_with_peak, measure, *arguments).result()
+
+
+def _with_peak(measure: Callable[..., Rate], *arguments: Any) -> Rate:
+    with scratch():
+        rate = measure(*arguments)
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return rate._replace(megabytes=max(usage.ru_maxrss for usage in usages) * _MAXRSS_BYTES / 1e6)
+
+
+def command(
+    words: str, watch: Callable[[psutil.Popen], None] | None = None, **options: Any
+) -> Cost:
+    """`tourney WORDS`, from start to exit."""
+    started, before, peak = time.perf_counter(), sum(os.times()[2:4]), 0
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = psutil.Popen([sys.executable, "-m", "tourney", *words.split()], **quiet, **options)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        if watch:
+            watch(process)
+        time.sleep(min((time.perf_counter() - started) / 50, 0.2))
+    seconds, cpu_seconds = time.perf_counter() - started, sum(os.times()[2:4]) - before
+    return Cost(seconds, cpu_seconds, peak / 1e6, process.returncode)
+
+
+def succeeding(words: str) -> Cost:
+    if (cost := command(words)).status:
+        raise RuntimeError(f"tourney {words} ended with status {cost.status}")
+    return cost
+
+
+def table(*columns: str) -> Callable[..., None]:
+    """Prints a Markdown table's head, and returns what prints a row."""
+
+    def row(*cells: object) -> None:
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+    print()
+    row(*columns)
+    print("|" + "---|" * len(columns))
+    return row
