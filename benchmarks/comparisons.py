@@ -65,10 +65,10 @@ def compare(only: str = "") -> None:
             is_worse = them.reward - us.reward > 1.96 * math.hypot(them.error, us.error)
             row(
                 *(work, peer, _rounded(them.steps_a_second), _rounded(us.steps_a_second)),
-                f"{_rounded(ratio)}×{' SHORT' * (ratio < must)}",
+                f"{_rounded(ratio)}×{' SHORT' if ratio < must else ''}",
                 f"{must:,}, {goal:,}",
                 _reward(them),
-                _reward(us) + " WORSE" * is_worse,
+                _reward(us) + (" WORSE" if is_worse else ""),
                 *(_rounded(them.megabytes), _rounded(us.megabytes)),
             )
 

@@ -1,5 +1,6 @@
 """The `tourney` command, and how each kind of failure leaves it."""
 
+import gc
 import io
 import os
 import signal
@@ -32,6 +33,7 @@ def tourney() -> None:
 def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every console has γ and ε
+    gc.set_threshold(50_000)  # collecting amid large imports would take a fifth of a short run
     # A batch system's request to stop must reach the workers too, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -1,5 +1,6 @@
 """The inside of a worker process: it carries out one call at a time, for `worker.Worker`."""
 
+import gc
 import os
 import pickle
 import queue
@@ -26,6 +27,7 @@ def serve() -> NoReturn:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # what an agent prints is not a result
     sys.stdout = sys.stderr
+    gc.set_threshold(10_000)  # it starts sooner
 
     def reply(kind: int, value: Any) -> None:
         try:

@@ -44,6 +44,7 @@ def conduct(
 ) -> int:
     """Returns the run's number in `folder`."""
     with ExitStack() as stack:
+        stack.enter_context(on_compile(watcher.compiling))
         crew: Crew | None = None
         if cluster is not None:
             crew = stack.enter_context(closing(ClusterCrew(cluster, limits)))
@@ -59,7 +60,7 @@ def conduct(
                 waiting.append((lineup, seeds))
         if crew is None and waiting:
             jobs = min(jobs or usable_cores(), forecast.matches)
-            crew = _local_crew([lineup for lineup, _ in waiting], jobs, work, watcher, limits)
+            crew = _local_crew([lineup for lineup, _ in waiting], jobs, work, limits)
             stack.callback(crew.close)
         total = sum(seeds for _, seeds in study.lineups)
         watcher.begin(forecast.matches, total - forecast.matches)
@@ -80,14 +81,14 @@ def conduct(
         return store.run
 
 
-def _local_crew(
-    lineups: list[Lineup], jobs: int, work: float, watcher: Watcher, limits: Limits
-) -> Crew:
-    with on_compile(watcher.compiling):
-        in_background(lambda: warm_up(lineups))
+def _local_crew(lineups: list[Lineup], jobs: int, work: float, limits: Limits) -> Crew:
     # A user's agent always gets a process of its own, in case it crashes.
     isolate = any(lineup.runs_user_code for lineup in lineups)
-    return LocalCrew(jobs if isolate or (jobs > 1 and work > _WORKER_START_SECONDS) else 0, limits)
+    if not isolate and (jobs == 1 or work <= _WORKER_START_SECONDS):
+        return LocalCrew(0, limits)
+    if jobs > 1:
+        in_background(lambda: warm_up(lineups))
+    return LocalCrew(jobs, limits)
 
 
 def _unplayed(store: Store, lineup: Lineup, seeds: int) -> Iterator[Fixture]:
