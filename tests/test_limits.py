@@ -11,6 +11,7 @@ import tourney
 from tourney.play.binding import size_of
 from tourney.runs.batch import Fixture, News
 from tourney.runs.forecast import Forecast
+from tourney.runs.referee import Referee
 from tourney.runs.scheduler import batched
 
 
@@ -81,3 +82,12 @@ def test_the_estimate_learns_each_kind_of_matchs_real_cost():
     assert outlook.soonest < 10 * 104 / 2 < outlook.latest < 2 * outlook.soonest
     forecast.hear(Fixture(slow, 1), News(0, 0.5, 50))
     assert forecast.outlook(width=1000).latest >= 50
+
+
+def test_paged_clones_of_a_large_learner_measure_what_whole_ones_do(monkeypatch):
+    table = lineup("chicken", "aiqi:depth=6", "mc-aixi:simulations=4", steps=400, budget=1)
+    whole = Referee(table).play(0).scores
+    monkeypatch.setattr("tourney.measure.rivals.clones._LARGE_BYTES", 0)
+    monkeypatch.setattr("tourney.core.copying._PAGED_BYTES", 10_000)
+    for paged, expected in zip(Referee(table).play(0).scores, whole, strict=True):
+        assert paged.curve.tobytes() == expected.curve.tobytes()

@@ -163,3 +163,11 @@ def test_ties_are_broken_uniformly():
     pick, state = numba.njit(lambda state, values: best(state, values)), stream()
     picks = [pick(state, np.array([0.0, 0, 1, 0.5, 1, 1])) for _ in range(6000)]
     assert np.bincount(picks) / 6000 == approx([0, 0, 1 / 3, 0, 1 / 3, 1 / 3], abs=0.03)
+
+
+@pytest.mark.parametrize("agents", [("extort", "random"), ("q-learning", "generous-tit-for-tat")])
+def test_agents_compiled_in_place_play_as_they_do_by_address(agents, monkeypatch):
+    table = lineup("chicken", *agents, noise=0.1)
+    in_place = outcomes(table.match(0), 3000)
+    monkeypatch.setattr("tourney.play.binding._LIGHT", set())
+    assert outcomes(table.match(0), 3000).tolist() == in_place.tolist()

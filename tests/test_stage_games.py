@@ -1,13 +1,18 @@
 """Games from arrays, their one-shot equilibria, pricing, and the learners of one-shot games."""
 
+import functools
+
 import numpy as np
 import pytest
-from helpers import lineup, outcomes, scores
+from helpers import lineup, outcomes, random_game, scores
+from hypothesis import given
+from hypothesis import strategies as st
 from pytest import approx
 
 import tourney
 from tourney.games.catalogue import load_game
 from tourney.games.pricing import Pricing
+from tourney.measure.last_play import LastPlay
 
 
 def listed(profiles):
@@ -115,3 +120,26 @@ def test_regret_matching_draws_in_proportion_to_regret():
 def test_no_stage_regret_is_not_a_best_response_to_tit_for_tat(agent):
     score = scores("prisoners-dilemma", agent, "tit-for-tat", steps=5000)[0]
     assert score.curve["gap"][-1] == approx(0.28)
+
+
+@given(st.lists(st.integers(1, 4), min_size=2, max_size=3), st.integers(0, 999))
+def test_regret_and_nash_conv_agree_with_their_definitions(shape, seed):
+    rng = np.random.default_rng(seed)
+    game = random_game(rng, shape)
+    played = rng.choice(rng.integers(np.prod(shape), size=4), 500)
+    last_play = LastPlay(game, 500)
+    for stretch in np.split(played, [123, 450]):
+        last_play.add(stretch)
+    joint, rewards = game.outcome_actions[played[400:]], game.world.rewards.reshape(*shape, -1)
+    mixtures = [np.bincount(own, minlength=n) / 100 for own, n in zip(joint.T, shape, strict=True)]
+    independent = functools.reduce(np.multiply.outer, mixtures)
+    regrets, nash_conv = [], 0
+    for seat, n in enumerate(shape):
+        own, is_own = rewards[..., seat], np.arange(len(shape)) == seat
+        constant = [own[*np.where(is_own, action, joint).T].mean() for action in range(n)]
+        regrets.append(max(constant) - own[*joint.T].mean())
+        values = [(own.take(a, seat) * independent.sum(seat)).sum() for a in range(n)]
+        nash_conv += max(values) - (own * independent).sum()
+    conduct = last_play.conduct(0.05)
+    assert [*conduct.regrets, conduct.nash_conv] == approx([*regrets, nash_conv], abs=1e-9)
+    assert conduct.final_play == played[-40:].tolist()

@@ -1,16 +1,22 @@
 """Independent copies of agents and worlds, with luck of their own."""
 
+import functools
 import io
 import itertools
+import mmap
+import os
 import pickle
 import random
+import tempfile
 import types
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from tourney.core.arrays import Records
 from tourney.core.errors import CannotCopy, describe_failure
 from tourney.core.pulse import agents_running
 from tourney.core.streams import Stream
@@ -24,6 +30,7 @@ _RESEEDED: dict[type, Callable[[np.random.PCG64], object]] = {
     random.Random: lambda bits: random.Random(int(bits.random_raw())),
 }
 _GENERATORS = tuple(_RESEEDED)
+_PAGED_BYTES = 2**20
 
 
 def fork(state: State, stream: Stream) -> State:
@@ -34,9 +41,39 @@ def fork(state: State, stream: Stream) -> State:
         return cast(State, type(state)(*forked))
     if isinstance(state, np.ndarray):
         return cast(State, state.copy() if state.flags.writeable else state)
+    if isinstance(state, _Paged):
+        return cast(State, state.copy())
     if isinstance(state, int | float):
         return state
     return copier(state)(stream)
+
+
+def paged_copier(original: State) -> Callable[[Stream], State]:
+    """Makes copies of a large compiled agent as it is now, at the cost of the pages they touch."""
+
+    def paged(state: Any) -> Any:
+        if isinstance(state, tuple) and hasattr(state, "_fields"):
+            return type(state)(*map(paged, state))
+        if isinstance(state, np.ndarray) and state.flags.writeable:
+            return _Paged(state) if state.nbytes > _PAGED_BYTES else state.copy()
+        return state
+
+    return functools.partial(fork, paged(original))
+
+
+class _Paged:
+    """An array in a temporary file, which each copy maps for itself, to be copied on writing."""
+
+    def __init__(self, array: Records) -> None:
+        self._shape, self._dtype = array.shape, array.dtype
+        with tempfile.TemporaryFile() as file:
+            array.tofile(file)
+            self._file = os.dup(file.fileno())
+        weakref.finalize(self, os.close, self._file)
+
+    def copy(self) -> Records:
+        pages = mmap.mmap(self._file, 0, access=mmap.ACCESS_COPY)
+        return np.ndarray(self._shape, self._dtype, pages)
 
 
 def copier(original: State) -> Callable[[Stream], State]:

@@ -6,11 +6,14 @@ import numpy as np
 
 from tourney.core.arrays import Ints, Records, Words, as_bytes, cell, frozen
 from tourney.core.contracts import Agent
-from tourney.core.copying import copier, fork
+from tourney.core.copying import copier, fork, paged_copier
 from tourney.core.jit import method
 from tourney.core.native import is_compiled
 from tourney.core.streams import Stream
+from tourney.play.binding import size_of
 from tourney.play.match import Match
+
+_LARGE_BYTES = 2**24  # a rollout touches less of such an agent than putting it all back would
 
 
 class Deviation(NamedTuple):
@@ -48,13 +51,18 @@ class Clone:
     """A copy of an agent that can be put back to how it began, with new luck."""
 
     def __init__(self, agent: Agent, stream: Stream) -> None:
-        self._copy = None if is_compiled(agent) else copier(agent)
-        self._agent = agent if self._copy else fork(agent, stream.copy())
-        self._saved = [(array, array.copy()) for array in _memory(self._agent)]
+        self._copy = None
+        if not is_compiled(agent):
+            self._copy = copier(agent)
+        elif size_of(agent) > _LARGE_BYTES:
+            self._copy = paged_copier(agent)
+        else:
+            self._agent = fork(agent, stream.copy())
+            self._saved = [(array, array.copy()) for array in _memory(self._agent)]
 
     def fresh(self, stream: Stream) -> Agent:
         if self._copy:
-            return self._copy(stream)
+            return self._copy(stream.copy())  # other rollouts will want the same luck
         for array, saved in self._saved:
             array[...] = saved
         if hasattr(self._agent, "stream"):
