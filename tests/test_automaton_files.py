@@ -61,7 +61,7 @@ def test_how_it_was_saved_changes_nothing(saved):
 
 
 def test_patterns_put_the_own_seat_first_and_the_first_match_decides():
-    game = tourney.game(*np.zeros((3, 2, 3, 2)), actions=["ab", "xyz", "pq"])
+    game = tourney.game(*np.zeros((3, 2, 3, 2)), actions=[[*"ab"], [*"xyz"], [*"pq"]])
     text = (
         '[states.s]\nplay = 3\nafter = { "y, b, p" = "s", "y, *, *" = "t" }\n[states.t]\nplay = "x"'
     )
@@ -84,6 +84,8 @@ def test_where_it_does_not_fit_it_says_why(game, cause):
         ("after = { defect", "afer = { defect", "states.content: unknown key 'afer'; .* after"),
         ("[parameters]", "[parameter]", "unknown key 'parameter'"),
         ('= "content"', '= "contnet"', "unknown state 'contnet'; did you mean content"),
+        ('"*, cooperate" =', '"*" = "content", defect =', "nothing can follow"),
+        ("[parameters]", 'start = "nowhere"\n[parameters]', "unknown state 'nowhere'"),
         ('"rest"', "0.5", "sum to 0.833333, not 1"),
         ('"1/3"', "2", "a chance must be"),
         ('= "mercy"', '= "pity"', "unknown parameter 'pity'"),
@@ -101,3 +103,8 @@ def test_a_misspelt_action_is_an_error_and_not_a_skip(cli):
     entered(GENEROUS.replace('play = "cooperate"', 'play = "coperate"'))
     done = cli("run round-robin --agent mine.toml --agent grim")
     assert (done.returncode, "did you mean cooperate" in done.stderr) == (2, True)
+
+
+def test_defect_is_the_action_that_is_not_called_cooperate():
+    game = tourney.game([[0, 0], [0, 0]], actions=[["betray", "cooperate"]] * 2)
+    assert tables(game, entered('states.s.play = "defect"'), "random")[0] == [[1, 0]]

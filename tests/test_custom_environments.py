@@ -112,6 +112,8 @@ def test_a_class_from_python_may_end():
         ('to = "east"', 'to = "north"', "unknown state 'north'"),
         ('"listen"]', '"listen", "wait"]', "states.west: the key 'wait' is missing"),
         ('see = "east"', "see = 0.5", "whole number or text"),
+        ("{ west = 1, east = 1 }", '["west"]', "start must be a single"),
+        ('"listen"]', '"listen", "Listen"]', "two have the same name"),
         ("west = 1, east = 1", "west = 0", "some state a chance"),
     ],
 )
@@ -126,6 +128,7 @@ def test_mistakes_in_toml_are_named(old, new, cause):
         ("yield 1, 0, 0, (state or 0) + 1", "over 200,000 branches"),
         ("return 0, 1.0", "expected .chance, observation, reward, next state"),
         ("yield 1, 0, 1 / 0, state", "ZeroDivisionError.*line 4"),
+        ("yield 1, 0, __import__('random').random(), 0", "draw nothing itself"),
         ("yield 1, 0, 0, []", "unhashable"),
     ],
 )

@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 PAGES = sorted((Path(__file__).parent.parent / "docs").glob("*.md"))
-BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?(?: extra=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(
+    r"^```(\w+)(?: file=(\S+))?(?: extra=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL
+)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -20,6 +20,7 @@ FAULTS = {
     "illegal": ("7", "chose action 7"),
     "exits": ("sys.exit(3)", "SystemExit"),
     "hangs": ("next(n for n in itertools.count() if n < 0)", "it hung"),
+    "forks": ("time.sleep(60 + os.fork())", "it hung"),
     "blocks": ("9 ** 9 ** 9 ** self.k", "it hung"),  # and never lets another thread run
     "crashes": ("ctypes.string_at(0)", "process died .Segmentation fault"),
     "hoards": ("[bytes(10**7) for _ in itertools.count()]", "ran out of memory"),
@@ -27,13 +28,14 @@ FAULTS = {
 
 
 def test_each_kind_of_broken_agent_fails_only_its_own_matches(cli, exported):
-    head = "import ctypes, itertools, sys"
+    head = "import ctypes, itertools, os, sys, time"
     for name, (act, _) in FAULTS.items():
         write_agent(f"{name}.py", f"{act} if self.t > 3 else 0", head)
     agents = [f"--agent={name}.py" for name in FAULTS] + ["--agent=grim", "--agent=random"]
     options = "--self-play --steps 20 --seeds 1 --timeout 2 --memory 1 --jobs 2 --out out"
     done = cli(f"run round-robin --game chicken {options}", *agents)
     assert (done.returncode, "Traceback (most" in done.stdout + done.stderr) == (1, False)
+    assert not [p for p in psutil.process_iter(["cwd"]) if p.info["cwd"] == os.getcwd()][1:]
     rows = exported("out").query("seat == 0").set_index("agent")
     for name, (_, cause) in FAULTS.items():
         own = rows.loc[f"{name}.py"]
@@ -44,7 +46,7 @@ def test_each_kind_of_broken_agent_fails_only_its_own_matches(cli, exported):
     assert rows.mean_payoff.dropna().index.tolist() == ["grim", "random"]
     assert (
         Path("out/report.html").read_text("utf-8").count("1 match failed") == 5
-    )  # both hangs share one
+    )  # the hangs share one
 
 
 def test_a_slow_agent_is_not_a_hung_one_and_a_failure_is_tried_again(cli):

@@ -107,7 +107,7 @@ def test_an_illegal_action_stops_the_match(action):
 
 @pytest.mark.parametrize("action", [None, "C", 1.0])
 def test_an_action_must_be_a_whole_number(action):
-    with pytest.raises(AgentError, match=r"seat 0: TypeError.*integer"):
+    with pytest.raises(AgentError, match=f"seat 0: returned a '{type(action).__name__}' from act"):
         outcomes(match_of(PD, Script(action), Script(0)), 10)
 
 

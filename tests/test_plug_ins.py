@@ -47,7 +47,7 @@ def test_the_examples_are_worth_entering():
     ("act", "head", "init", "failing", "words"),
     [
         ("2", "", "pass", "legal actions", "chose action 2 at step 1"),
-        ("'C'", "", "pass", "legal actions", "TypeError"),
+        ("'C'", "", "pass", "legal actions", "returned a 'str' from act"),
         ("self.k // 0", "", "pass", "legal actions", "return self.k // 0"),
         ("os._exit(3)", "import os", "pass", "legal actions", "exit code 3"),
         ("os.urandom(1)[0] % 2", "import os", "pass", "replay from a seed", "unseeded"),
@@ -204,7 +204,7 @@ class Mine(Base):
     [("n + 1", "n + 2"), ("[1, 2]", "[1, 3]"), ('"y"', '"z"'), (": pass", ": 1 / 0")],
 )
 def test_a_class_in_memory_is_identified_by_all_that_it_uses(old, new):
-    assert live_spec(LIVE) == live_spec("# a comment\n\n" + LIVE + "UNUSED = 3")
+    assert live_spec(LIVE) == live_spec("# a comment\n\n" + LIVE + "k = 3")
     assert live_spec(LIVE) != live_spec(LIVE.replace(old, new))
     assert live_spec(LIVE, more=[1]) != live_spec(LIVE, more=[2])
 
@@ -221,3 +221,36 @@ def test_a_file_that_crashes_or_hangs_on_loading_is_bad_input(cli, code, cause):
     Path("bad.py").write_text(code)
     done = cli("run round-robin --agent bad.py --timeout 1")
     assert (done.returncode, cause in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "from random import random as draw",
+        "from numpy.random import rand as draw",
+        "import numpy; draw = numpy.random.default_rng().random",
+    ],
+)
+def test_a_class_in_memory_has_new_luck_and_no_old_state_in_each_match(head):
+    text = f"""{head}
+class Mine:
+    def __init__(self): self.is_first = not hasattr(Mine, "made"); Mine.made = True
+    def act(self): return int(draw() < 0.5) if self.is_first else 7
+    def observe(self, action, percept, reward): pass
+"""
+    exec(text, session := {"__name__": "a_notebook"})
+    table = lineup("chicken", load_entrant(tourney.spec(session["Mine"])).competitor, "grim")
+    histories = [tuple(outcomes(table.match(seed), 50)) for seed in (0, 1, 2, 0)]
+    assert (len(set(histories)), histories[0]) == (3, histories[3])
+    assert live_spec(text) == live_spec(text)
+
+
+def test_an_edit_to_a_local_package_is_noticed(monkeypatch):
+    Path("lib/rules").mkdir(parents=True)
+    monkeypatch.syspath_prepend(Path("lib").absolute())
+    write_agent("mine.py", "X", "from rules.deep import X")
+    specs = set()
+    for action in (0, 1):
+        Path("lib/rules/deep.py").write_text(f"X = {action}")
+        specs.add(load_entrant("mine.py").competitor.spec)
+    assert len(specs) == 2

@@ -111,3 +111,11 @@ def test_three_seats(tournament):
     assert len(rows) == 4 * 3
     lone = rows[(rows.agent == "always-defect") & ~rows.opponent.str.contains("defect")]
     assert lone[["mean_payoff", "gap"]].to_numpy().tolist() == [[2, 0]]
+
+
+def test_two_files_that_swap_contents_swap_results(tournament):
+    for first, second, payoff in ((1, 2, 0), (2, 1, 5)):
+        Path("a.toml").write_text(f"states.s.play = {first}")
+        Path("b.toml").write_text(f"states.s.play = {second}")
+        rows = tournament("a.toml b.toml").query("agent == 'a.toml' and opponent == 'b.toml'")
+        assert rows.mean_payoff.item() == payoff

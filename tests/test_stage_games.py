@@ -50,7 +50,7 @@ def test_with_three_seats_only_pure_equilibria_are_listed_and_that_is_said(cli):
 
 
 def test_arrays_keep_rows_for_the_first_seat():
-    game = tourney.game(np.arange(6).reshape(2, 3), np.ones((2, 3)), actions=["ab", "xyz"])
+    game = tourney.game(np.arange(6).reshape(2, 3), np.ones((2, 3)), actions=[("a", "b"), [*"xyz"]])
     assert game.payoffs[1, 0].tolist() == [3, 1]
     assert tourney.game([[1, -1], [-1, 1]]).digest == load_game("matching-pennies").digest
 

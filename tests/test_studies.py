@@ -82,6 +82,29 @@ def test_parts_inherit_and_paths_are_beside_the_file(exported):
     assert run.report().exists()
 
 
+def test_a_part_replaces_swept_keys_one_by_one_and_a_preview_shrinks_them():
+    text = """
+    agents = "grim"
+    games = "chicken"
+    sweep = { gamma = [0.5, 0.6], steps = [50] }
+    [[part]]
+    gamma = 0.9
+    [[part]]
+    sweep.noise = [0.1]
+    """
+    rows = played(text, quick=True).matches[["gamma", "noise", "steps"]].drop_duplicates()
+    assert rows.to_numpy().tolist() == [[0.9, 0, 10], [0.5, 0.1, 10], [0.6, 0.1, 10]]
+
+
+def test_a_sweep_leaves_out_an_agent_where_its_score_is_incomplete():
+    text = "agents = ['random', 'always:action=1']\ngames = 'chicken'\nsweep.steps = [5, 9]"
+    run = played(text)
+    rows = run.stored.parts[1].rows
+    rows.loc[(rows.agent == "random") & (rows.opponent == "random"), "status"] = "failed"
+    payoffs = run.figures()["01-1_chicken_steps"].axes[0].lines[0].get_ydata()
+    assert pd.isna(payoffs).tolist() == [False, True]
+
+
 def test_a_wider_sweep_plays_only_what_is_new():
     first = played(STUDY).matches
     wider = played(STUDY.replace("0.5, 0.8", "0.5, 0.8, 0.9")).matches
@@ -108,7 +131,7 @@ def test_a_study_exports_as_one_table(file_format):
     ("old", "new", "cause"),
     [
         ("seeds", "seads", "unknown key 'seads'; did you mean seeds"),
-        ("gamma", "gama", "unknown setting 'gama'"),
+        ("gamma", "gama", "cannot sweep gama: name one of"),
         ("0.5, 0.8", "0.5, 1.5", "gamma must be"),
         ("0.5, 0.8", "0.5, 0.5", "twice"),
         ("[0.5, 0.8]", "0.5", "must be a list"),
@@ -116,9 +139,14 @@ def test_a_study_exports_as_one_table(file_format):
         (".forgiveness", ".mercy", "unknown parameter 'mercy'"),
         ("label=kind", "label=kind,forgiveness=1", "swept too"),
         ('games = ["prisoners-dilemma"]', "", "needs agents, and games or environments"),
-        ('games = ["prisoners-dilemma"]', 'environments = "tiger"\nnoise = 0.1', "only for games"),
+        (
+            'games = ["prisoners-dilemma"]',
+            'environments = "tiger"\nnoise = 0.1',
+            "noise is not for environments",
+        ),
         ("seeds = 2", "seeds = 2\nSeeds = 3", "given twice"),
         ("seeds = 2", "seeds = [1, 2]", "single number"),
+        ("seeds = 2", "gamma = 0.9", "both set and swept"),
         ("seeds = 2", "part = 2", r"[[part]]"),
     ],
 )

@@ -1,8 +1,8 @@
 """Playing an automaton."""
 
-import functools
 from dataclasses import dataclass
 from typing import NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -56,7 +56,7 @@ class FixedStrategy(Competitor):
 
     def table(self, seat: Briefing) -> Automaton:
         """`automaton`, worked out once."""
-        return _automaton(self, seat)
+        return _tables(self, seat)[0]
 
     def resolved(self, seat: Briefing) -> Self:
         self.table(seat)
@@ -66,15 +66,17 @@ class FixedStrategy(Competitor):
         return self.table(seat).is_deterministic
 
     def build(self, seat: Briefing, stream: Stream) -> AutomatonAgent:
-        return AutomatonAgent(stream, cell(), *_blueprint(self, seat)[2:])
+        return AutomatonAgent(stream, cell(), *_tables(self, seat)[1][2:])
 
 
-@functools.lru_cache(maxsize=1024)
-def _automaton(strategy: FixedStrategy, seat: Briefing) -> Automaton:
-    return strategy.automaton(seat)
+_worked_out: WeakKeyDictionary[Briefing, dict[FixedStrategy, tuple[Automaton, AutomatonAgent]]]
+_worked_out = WeakKeyDictionary()
 
 
-@functools.lru_cache(maxsize=1024)
-def _blueprint(strategy: FixedStrategy, seat: Briefing) -> AutomatonAgent:
-    """Its tables are shared by all the agents built from it, none of which changes them."""
-    return AutomatonAgent.of(strategy.table(seat), np.zeros(4, np.uint64))
+def _tables(strategy: FixedStrategy, seat: Briefing) -> tuple[Automaton, AutomatonAgent]:
+    """Kept as long as the game is, and shared by all the agents built from them."""
+    known = _worked_out.setdefault(seat, {})
+    if (found := known.get(strategy)) is None:
+        automaton = strategy.automaton(seat)
+        found = known[strategy] = automaton, AutomatonAgent.of(automaton, np.zeros(4, np.uint64))
+    return found

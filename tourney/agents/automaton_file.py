@@ -1,4 +1,4 @@
-"""Users' automata in TOML. The first state is the start.
+"""Users' automata in TOML. Unless `start` names another, the first state is the start.
 
     [states.content]
     play = "cooperate"
@@ -69,7 +69,8 @@ def _position(action: str, actions: tuple[str, ...]) -> int:
     if action in _USUAL and action not in map(normal, actions):
         if len(actions) != 2:
             raise Misfit(f"needs two actions, or one called {action}")
-        return _USUAL.index(action)
+        opposite, names = _USUAL[action == _USUAL[0]], [*map(normal, actions)]
+        return 1 - names.index(opposite) if opposite in names else _USUAL.index(action)
     return position_of(action, actions)
 
 
@@ -89,13 +90,16 @@ def _matching(pattern: tuple[str, ...], seat: Briefing) -> Records:
 
 
 def read_automaton(path: Path, arguments: dict[str, str]) -> AutomatonFile:
-    table = read_toml(path, ("states",), ("about", "parameters"))
+    table = read_toml(path, ("states",), ("about", "parameters", "start"))
     with concerning(path):
         tables = named(table["states"], "states")
         if not 1 <= len(tables) <= MAX_STATES:
             raise InputError(f"an automaton has 1 to {MAX_STATES:,} states, not {len(tables):,}")
         constants = Constants(table.get("parameters", {}), arguments)
-        state_named, numbers = chooser(tables, "state"), {n: at for at, n in enumerate(tables)}
+        state_named = chooser(tables, "state")
+        start = state_named(table.get("start", next(iter(tables))))
+        tables = {start: tables[start]} | tables
+        numbers = {name: number for number, name in enumerate(tables)}
         states = []
         for name, own in tables.items():
             with concerning(f"states.{name}"):
@@ -104,6 +108,8 @@ def read_automaton(path: Path, arguments: dict[str, str]) -> AutomatonFile:
                     (tuple(map(normal, key.split(","))), numbers[state_named(following)])
                     for key, following in named(found.get("after", {}), "after").items()
                 ]
+                if any(set(pattern) == {"*"} for pattern, _ in after[:-1]):
+                    raise InputError('"*" matches everything, so nothing can follow it in after')
                 states.append(_State(_play(found["play"], constants), tuple(after)))
         about = spelt(table.get("about", ""), "about")
     return AutomatonFile(tuple(states), tuple(tables), about, constants.values)

@@ -80,7 +80,8 @@ def study(path: str, **options: Any) -> int:
 def _play(play: Any, *what: Any, no_report: bool, quiet: bool, **options: Any) -> int:
     played = play(*what, progress=not quiet, **options)
 
-    from tourney.reporting.standings import print_standings, write_tracebacks
+    from tourney.reporting.standings import print_standings
+    from tourney.reporting.tracebacks import write_tracebacks
 
     print_standings(played.stored)
     earlier = f" (run {played.number}; export and report show earlier ones with --run)"

@@ -1,10 +1,12 @@
 """A class or function that is in memory, as in a notebook or from an installed package."""
 
+import dis
 import functools
 import hashlib
+import io
 import pickle
+import random
 import sys
-import sysconfig
 import types
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -15,13 +17,14 @@ from typing import Any
 import cloudpickle
 
 from tourney.core.errors import InputError, describe_failure
-from tourney.core.user_code import loading
+from tourney.core.user_code import is_installed, loading
 
 REDECORATE = "_tourney_decorator"  # on a function: what must be applied again in a new process
 
-_INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
+_RANDOM_MODULES = ("random", "random.mtrand", "random._generator")
 _BOOKKEEPING = {"__module__", "__dict__", "__weakref__", "__firstlineno__", "__slotnames__"}
 _BOOKKEEPING |= {"__dataclass_fields__", "__annotations__", "__orig_bases__", "_abc_impl"}
+_BOOKKEEPING |= {"__static_attributes__"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,8 @@ class LiveCode:
                 for module in survey.local_modules:  # a worker may not be able to import them
                     cloudpickle.register_pickle_by_value(module)
                     stack.callback(cloudpickle.unregister_pickle_by_value, module)
-                return cls(inner.__name__, digest, cloudpickle.dumps((target, survey.decorated)))
+                _Pickler(pickled := io.BytesIO()).dump((target, survey.decorated))
+                return cls(inner.__name__, digest, pickled.getvalue())
         except Exception as error:  # an object's own hooks can raise anything
             raise InputError(f"it cannot be sent to a worker: {describe_failure(error)}") from None
 
@@ -50,7 +54,8 @@ class LiveCode:
         return f"python-{self.name}-{self.digest}"
 
     def load(self) -> Any:
-        """Only in a worker: here it would replace the methods of the user's own class."""
+        """A new copy each time, of classes too, which cloudpickle would otherwise reuse."""
+        cloudpickle.cloudpickle._DYNAMIC_CLASS_TRACKER_BY_ID.clear()
         with loading():
             target, decorated = pickle.loads(self.pickled)
         for function in decorated:
@@ -61,6 +66,29 @@ class LiveCode:
 def named(target: Any) -> Any:
     """The class or function itself, without any arguments that were bound to it."""
     return named(target.func) if isinstance(target, functools.partial) else target
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        if kind := _generator_kind(value):
+            return _global_generator, (kind,)
+        return super().reducer_override(value)
+
+
+def _generator_kind(value: Any) -> str | None:
+    kinds = (each for each in type(value).__mro__ if each.__module__.endswith(_RANDOM_MODULES))
+    return next(
+        (k.__name__ for k in kinds if k.__name__ in ("Random", "RandomState", "Generator")), None
+    )
+
+
+def _global_generator(kind: str) -> object:
+    """Each match seeds these. A copy of the session's own would make every repetition the same."""
+    import numpy as np
+
+    if kind == "Generator":
+        return np.random.Generator(np.random.get_bit_generator())  # type: ignore[attr-defined]
+    return (random.random if kind == "Random" else np.random.rand).__self__  # type: ignore[attr-defined]
 
 
 class _Survey:
@@ -85,6 +113,8 @@ class _Survey:
             yield "end"
 
     def _contents(self, value: Any) -> list[Any]:
+        if _generator_kind(value):
+            return []
         if type(value) in (list, tuple):
             return [*value]
         if type(value) in (dict, types.MappingProxyType):
@@ -117,9 +147,16 @@ class _Survey:
             return [value.__name__, value.__bases__, _members(value)]
         if hasattr(value, REDECORATE):
             self.decorated.append(value)
-        used = [value.__globals__.get(name) for name in _names(value.__code__)]
+        used = [value.__globals__.get(name) for name in _globals(value.__code__)]
         closure = [cell.cell_contents for cell in value.__closure__ or ()]
-        return [value.__code__, value.__defaults__, value.__kwdefaults__, closure, used]
+        return [
+            value.__code__,
+            value.__defaults__,
+            value.__kwdefaults__,
+            closure,
+            used,
+            vars(value),
+        ]
 
     def _is_authors(self, name: str | None) -> bool:
         """Whether a module is the session, the target's own package, or else not installed."""
@@ -130,9 +167,7 @@ class _Survey:
         if module is None or file is None or package == "__main__":
             return module is None or package in ("__main__", self._package)
         path = Path(file)
-        is_local = path.suffix == ".py" and not (
-            "site-packages" in path.parts or any(map(path.is_relative_to, _INSTALLED))
-        )
+        is_local = path.suffix == ".py" and not is_installed(path)
         if is_local and package == name:  # a local package may hold what cannot be pickled
             self.local_modules.add(module)
         return package == self._package or is_local
@@ -149,6 +184,8 @@ def _members(owner: Any) -> dict[str, Any]:
     }
 
 
-def _names(code: types.CodeType) -> list[str]:
+def _globals(code: types.CodeType) -> list[str]:
+    """Not `co_names`, which has attributes too: `self.run` would then depend on a global `run`."""
+    loads = (op for op in dis.get_instructions(code) if op.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
     inner = [each for each in code.co_consts if isinstance(each, types.CodeType)]
-    return [*code.co_names, *(name for each in inner for name in _names(each))]
+    return [*(op.argval for op in loads), *(name for each in inner for name in _globals(each))]

@@ -4,6 +4,7 @@ import gc
 import os
 import pickle
 import queue
+import signal
 import sys
 import threading
 from collections.abc import Callable
@@ -29,12 +30,15 @@ def serve() -> NoReturn:
     sys.stdout = sys.stderr
     gc.set_threshold(10_000)  # it starts sooner
 
+    if sys.platform != "win32":  # an agent's child must not keep the parent waiting
+        os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
+
     def reply(kind: int, value: Any) -> None:
         try:
             replies.write(pickle.dumps((kind, value)))
             replies.flush()
         except BrokenPipeError:
-            os._exit(0)
+            _leave()
 
     host = Host(lambda news: reply(NEWS, news), Guard(replies.fileno()).enforcing)
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -53,4 +57,10 @@ def _listen(requests: BinaryIO, inbox: "queue.SimpleQueue[bytes]") -> NoReturn:
         while True:
             inbox.put(pickle.load(requests))
     finally:
-        os._exit(0)
+        _leave()
+
+
+def _leave() -> NoReturn:
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)  # with any processes that an agent has started
+    os._exit(0)

@@ -84,7 +84,8 @@ def look_up(name: str, known: Mapping[str, Value], noun: str) -> Value:
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     names = {normal(each): each for each in known}
-    if near := difflib.get_close_matches(normal(name), names):
+    begun = [each for each in names if len(name) > 3 and each.startswith(normal(name)[:-1])]
+    if near := difflib.get_close_matches(normal(name), names, cutoff=0.65) or begun[:3]:
         return f"did you mean {' or '.join(map(names.__getitem__, near))}?"
     listed = [*names.values()][:40] + ["…"] * (len(names) > 40)
     return f"choose from {', '.join(listed)}" if names else "it takes none"

@@ -5,10 +5,12 @@ import builtins
 import hashlib
 import linecache
 import sys
+import sysconfig
 import types
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -23,24 +25,28 @@ class UserCode:
     path: str
     code: str
     helpers: tuple[tuple[str, str], ...] = ()  # the files beside it that it imports: name, code
+    elsewhere: str = ""  # a digest of the other code that it imports, unless that is installed
 
     @classmethod
     def from_file(cls, path: Path) -> "UserCode":
         path = located(path)
         codes = [read_user_file(path)]
         helpers: dict[str, str] = {}
+        others: dict[str, str] = {}
         with concerning(path), loading():
             for code in codes:  # grows while new files turn up
-                for name in sorted(_imported(code, path) - helpers.keys() - {path.stem}):
+                for name in sorted(_imported(code, path) - {path.stem, *helpers, *others}):
                     if (beside := path.with_name(f"{name}.py")).is_file():
                         helpers[name] = read_user_file(beside)
                         codes.append(helpers[name])
-        return cls(str(path), codes[0], tuple(helpers.items()))
+                    else:
+                        others[name] = _local_sources(name)
+        return cls(str(path), codes[0], tuple(helpers.items()), "".join(others.values()))
 
     def __str__(self) -> str:
         """Stands for the code in a spec, where its path would not tell two versions apart."""
         whole = "\0".join([self.code, *(part for helper in self.helpers for part in helper)])
-        return f"python-{hashlib.sha256(whole.encode()).hexdigest()[:16]}"
+        return f"python-{hashlib.sha256((whole + self.elsewhere).encode()).hexdigest()[:16]}"
 
     def load(self) -> types.ModuleType:
         """Run the code in a new module, with new modules for its helpers."""
@@ -91,7 +97,24 @@ def _imported(code: str, path: Path) -> set[str]:
             names.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module:
             names.add(node.module)
-    return names - sys.stdlib_module_names - {"tourney"}
+    return {name.partition(".")[0] for name in names} - sys.stdlib_module_names - {"tourney"}
+
+
+def _local_sources(package: str) -> str:
+    found = find_spec(package)
+    if found is None:
+        return ""
+    folders = [Path(each) for each in found.submodule_search_locations or ()]
+    files = [file for f in folders if not is_installed(f) for file in sorted(f.rglob("*.py"))]
+    if not folders and found.has_location and not is_installed(Path(str(found.origin))):
+        files = [Path(str(found.origin))]
+    return "".join(hashlib.sha256(file.read_bytes()).hexdigest() for file in files)
+
+
+def is_installed(path: Path) -> bool:
+    """An editable install is not: its files are still being worked on."""
+    places = (sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+    return "site-packages" in path.parts or any(map(path.is_relative_to, places))
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,9 @@ class Worker:
                 return cast(Result, value)
             on_news(value)
         last_words = replies.read().decode(errors="replace")
-        raise _death(self._process.wait(), last_words)
+        status = self._process.wait()
+        self._kill()
+        raise _death(status, last_words)
 
     def restart(self) -> None:
         self._bury()
@@ -75,10 +77,16 @@ class Worker:
     def close(self) -> None:
         """From any thread. A call under way raises `Died`."""
         self.is_closed = True
+        self._kill()
+
+    def _kill(self) -> None:
+        """With any processes that an agent has started."""
+        with suppress(AttributeError, OSError):  # Windows has no groups; or all are gone
+            os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()
 
     def _bury(self) -> None:
-        self._process.kill()
+        self._kill()
         with suppress(BrokenPipeError), self._process:
             pass
 

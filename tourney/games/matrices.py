@@ -32,7 +32,11 @@ def game(
     stacked = np.stack(arrays, axis=-1)
     if not (abs(stacked) <= MAX_PAYOFF).all():
         raise InputError(f"every payoff must be a number within ±{MAX_PAYOFF:g}")
-    names = numbered(shapes[0]) if actions is None else action_names([*map(list, actions)])
+    names = (
+        numbered(shapes[0])
+        if actions is None
+        else action_names([each if isinstance(each, str) else [*each] for each in actions])
+    )
     if (counts := tuple(map(len, names))) != shapes[0]:
         raise InputError(f"the actions number {counts}, but the payoffs have shape {shapes[0]}")
     return StageGame(printable(name, "name"), names, stacked)

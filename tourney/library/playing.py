@@ -59,7 +59,7 @@ def round_robin(
     """Play every agent against every agent, itself included, in every game."""
     given = {"agent": specs(agents), "game": specs(games)}
     settings, limits = _settings(options, InGames), _limits(options)
-    quick, self_play = options.get("quick", False), options.get("self_play", False)
+    quick, self_play = bool(options.get("quick")), bool(options.get("self_play"))
     plan = plan_round_robin(given["agent"], given["game"], settings, quick, limits, self_play)
     command = _command(plan, given, InGames, ["--self-play"] * self_play)
     return _play(Study([plan], command), options)
@@ -70,7 +70,7 @@ def environments(
 ) -> Run:
     """Play every agent by itself in every environment, against the true optimum."""
     given = {"agent": specs(agents), "env": specs(envs)}
-    settings, quick = _settings(options, InEnvironments), options.get("quick", False)
+    settings, quick = _settings(options, InEnvironments), bool(options.get("quick"))
     plan = plan_environments(given["agent"], given["env"], settings, quick, _limits(options))
     return _play(Study([plan], _command(plan, given, InEnvironments)), options)
 
@@ -78,13 +78,17 @@ def environments(
 def study(path: str | os.PathLike[str], **options: Unpack[Running]) -> Run:
     """Play the study in a TOML file."""
     _settings(options, Running)
-    return _play(read_study(Path(path), options.get("quick", False), _limits(options)), options)
+    return _play(
+        read_study(Path(path).expanduser(), bool(options.get("quick")), _limits(options)), options
+    )
 
 
 def _settings(options: Any, kind: Any) -> Settings:
     for key in options.keys() - kind.__optional_keys__:
         known = look_up(key, {name: name for name in sorted(kind.__optional_keys__)}, "option")
         raise InputError(f"the option {key} is spelt {known}")
+    if not isinstance(options.get("history") or "", str | os.PathLike):
+        raise InputError("history must be a spec's text")
     own = {key: options[key] for key in vars(Settings()) if options.get(key) is not None}
     return chosen(Settings, {"seeds": 1} | own if options.get("quick") else own)
 
@@ -110,7 +114,10 @@ def _command(
 
 
 def _play(planned: Study, options: Running) -> Run:
-    folder, jobs = Path(options.get("out") or planned.default_folder), options.get("jobs")
+    folder, jobs = (
+        Path(options.get("out") or planned.default_folder).expanduser(),
+        options.get("jobs"),
+    )
     if jobs is not None:
         jobs = read(Whole(1, 1024), "jobs", str(jobs))
     if (cluster := options.get("cluster")) is not None and (jobs or not cluster.strip()):

@@ -1,5 +1,6 @@
 """Results, as tables and figures."""
 
+import io
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from tourney.core.parameters import Whole, read
 from tourney.core.specs import look_up
 from tourney.reporting import league, wording
 from tourney.reporting.export import format_for, write_table
@@ -72,10 +74,13 @@ class Run:
         self, table: str, out: str | os.PathLike[str] | None = None, format: str | None = None
     ) -> None:
         """Write a table as CSV, JSON or Parquet: by default as CSV, on standard output."""
-        path, pieces = None if out is None else Path(out), self._pieces(table)
+        path, pieces = None if out is None else Path(out).expanduser(), self._pieces(table)
         format = format_for(path, format)
-        if path is None:
+        if path is None and hasattr(sys.stdout, "buffer"):
             write_table(pieces, format, sys.stdout.buffer)
+        elif path is None:  # a notebook's takes only text
+            write_table(pieces, format, text := io.BytesIO())
+            print(text.getvalue().decode(), end="")
         else:
             with path.open("wb") as stream:
                 write_table(pieces, format, stream)
@@ -99,4 +104,5 @@ class Run:
 
 def load(folder: str | os.PathLike[str], run: int | None = None) -> Run:
     """Stored results: by default the folder's latest run."""
-    return Run(Path(folder), run)
+    number = None if run is None else read(Whole(), "run", str(run))
+    return Run(Path(folder).expanduser(), number)

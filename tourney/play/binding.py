@@ -1,6 +1,8 @@
 """Turns agents and worlds into the addresses that the loop calls."""
 
 import functools
+import re
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, cast
@@ -11,7 +13,7 @@ from tourney.agents.automaton import AutomatonAgent
 from tourney.agents.q_learning import QLearner
 from tourney.core.arrays import Ints
 from tourney.core.contracts import Agent, Growing, World
-from tourney.core.errors import AgentError, describe_failure
+from tourney.core.errors import AgentError, describe_failure, is_ours
 from tourney.core.jit import method
 from tourney.core.native import ask_python, is_compiled, tell_python
 from tourney.core.pinned import Pinned
@@ -22,6 +24,7 @@ from tourney.play.loop import MARK, Rules, Trace, play_pair, play_steps
 
 Loop = Callable[[Trace], int]  # fills as much of the trace as it can, and returns the steps
 
+_NOT_A_NUMBER = re.compile(r"('.*') object cannot be interpreted as an integer")
 _LIGHT = {AutomatonAgent, QLearner}  # each pair of these has a loop compiled for it
 _NOTHING = Trace(np.empty((0, 0), np.int64), np.empty(0, np.int64))
 _loaded: set[tuple[type, ...]] = set()
@@ -47,6 +50,13 @@ class BoundAgents:
                 yield
         except (Exception, SystemExit) as error:
             seat = int(self.addresses[0, MARK]) % len(self.agents)
+            if found := _NOT_A_NUMBER.fullmatch(str(error)):
+                places = traceback.extract_tb(error.__traceback__)
+                if all(is_ours(place.filename) for place in places):
+                    reason = (
+                        f"returned a {found[1]} from act, where an action is its number, from 0"
+                    )
+                    raise AgentError(seat, reason) from None
             raise AgentError(seat, describe_failure(error)) from error
 
     def _bind(self, agent: Agent) -> tuple[int, int, int, int]:

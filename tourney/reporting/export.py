@@ -27,6 +27,8 @@ def format_for(path: Path | None, file_format: str | None) -> str:
 def _check_target(path: Path | None, file_format: str) -> None:
     if path and path.resolve().name == FILE_NAME:
         raise InputError(f"will not write over {path}: that name is for stored results")
+    if path and path.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder")
     if path and not path.parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
     if file_format == "parquet" and not path:

@@ -12,6 +12,7 @@ from tourney.reporting.files import Exhibits
 from tourney.reporting.html import render
 from tourney.reporting.meetings import SEAT_COLUMNS, GameView, Meeting, game_view
 from tourney.reporting.style import Pen
+from tourney.reporting.tracebacks import tracebacks
 from tourney.runs.results import Results
 from tourney.runs.settings import Heading
 
@@ -46,6 +47,7 @@ def page_of(
         "environments.html" if results.is_solo else "games.html",
         results=results,
         study=study,
+        tracebacks=tracebacks(results),
         leagues=leagues,
         learners=learners,
         answers=answers.best_responders(results),

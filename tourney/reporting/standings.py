@@ -1,6 +1,5 @@
 """A run's standings in the terminal."""
 
-from pathlib import Path
 
 import pandas as pd
 from rich.console import Console
@@ -41,13 +40,3 @@ def _print_part(out: Console, results: Results) -> None:
         )
         rows = [[*map(str, row)] for row in counts.itertuples()]
         out.print(terminal.table(("Game", *VERDICTS), rows, numeric=(1, 2, 3)))
-
-
-def write_tracebacks(run: StoredRun) -> Path | None:
-    """For the authors of agents that failed. Any from an earlier run are removed."""
-    path = run.folder / "tracebacks.txt"
-    found = {text: where for part in run.parts for where, text in wording.tracebacks(part)}
-    path.unlink(missing_ok=True)
-    if found:
-        path.write_text("".join(f"{where}\n{text}\n\n" for text, where in found.items()), "utf-8")
-    return path if found else None

@@ -58,6 +58,7 @@ def figures_of(run: StoredRun, figures_for: Sequence[str] = ()) -> dict[str, Fig
 
 def _labels(run: StoredRun, names: Sequence[str]) -> list[str]:
     labels = {a["label"]: [a["label"]] for part in run.parts for a in part.description["agents"]}
+    names = [names] if isinstance(names, str) else names
     known = {**labels, "all": labels.get("all", list(labels))}
     return [label for name in names for label in known.get(name) or look_up(name, known, "label")]
 
@@ -86,6 +87,7 @@ def _study_page(run: StoredRun, files: Exhibits) -> str:
             for sweep in sweeps([(part, tables[part]) for part in parts]):
                 figure = sweep_figure(sweep, pens)
                 drawn.append((sweep.caption, style.inline(figure)))
+                figure.suptitle(sweep.caption, y=1.06)
                 words = len(drawn), sweep.arena, sweep.parameter, *sweep.held
                 files.figure(figures.with_legend(figure, pens), len(sections) + 1, *words)
         shown = [(part, places[part], league.leagues(part, tables[part])) for part in parts]

@@ -3,7 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -50,8 +50,12 @@ def sweep_figure(sweep: Sweep, pens: Mapping[str, Pen]) -> Figure:
     figure = style.Picture(figsize=(10.5, 2.9))
     payoff, gap, share = (figure.add_axes((0.07 + 0.335 * n, 0.19, 0.25, 0.76)) for n in range(3))
     places = [_place(axes, sweep.values, sweep.parameter) for axes in (payoff, gap, share)][-1]
-    table = sweep.table.assign(x=places[sweep.table["at"]]).sort_values("x")
-    for agent, pen in pens.items():
+    table = (
+        sweep.table.astype({"measured": float}).assign(x=places[sweep.table["at"]]).sort_values("x")
+    )
+    # An incomplete agent's figures are against other opponents than the rest's.
+    table.loc[table["unranked"], ["payoff", "gap", "gap_low", "gap_high", "measured"]] = np.nan
+    for number, (agent, pen) in enumerate(pens.items()):
         own = table[table["agent"] == agent]
         margin, measured = own["margin"], own["measured"].where(own["measured"] > 0)
         panels = {
@@ -60,7 +64,7 @@ def sweep_figure(sweep: Sweep, pens: Mapping[str, Pen]) -> Figure:
             share: (own["converged"] / measured,),
         }
         for axes, (y, *band) in panels.items():
-            axes.plot(own["x"], y, **pen.look, marker="o", markersize=3.5, clip_on=False)
+            axes.plot(own["x"], y, **pen.look, **_marker(number), clip_on=False)
             if band:
                 axes.fill_between(
                     own["x"], band[0], band[1], color=pen.colour, alpha=0.15, linewidth=0
@@ -70,6 +74,11 @@ def sweep_figure(sweep: Sweep, pens: Mapping[str, Pen]) -> Figure:
     gap.set(ylabel="median gap")
     share.set(ylabel="share of seats converged", ylim=(-0.03, 1.03))
     return figure
+
+
+def _marker(number: int) -> dict[str, Any]:
+    """Hollow and each its own, so that lines which coincide can still be seen."""
+    return {"marker": "os^vD<>ph"[number % 9], "markersize": 6, "markerfacecolor": "none"}
 
 
 def _place(axes: Axes, values: list[str], parameter: str) -> np.ndarray:

@@ -84,6 +84,7 @@ def notices(results: Results) -> list[str]:
     lines += [f"{a['label']} {a['caveat']}." for a in results.description["agents"] if a["caveat"]]
     if undecided := int((results.rows["verdict"] == "undecided").sum()):
         remedy = "more --steps" if results.is_solo else "more --steps, or a larger --budget,"
+        remedy = remedy.replace("--", "") if results.description["title"] else remedy  # a study's
         lines.append(f"Undecided seats: {undecided:,}. With {remedy} their intervals narrow.")
     unmeasured = results.rows[results.rows["status"] == "ok"].groupby(["game", "reason"]).size()
     lines += [
@@ -99,20 +100,6 @@ def notices(results: Results) -> list[str]:
             who = f" ({'; '.join(met)})" if status == "failed" else ""
             lines.append(f"{matches} {status} in {game}{who}: {reason}")
     return lines
-
-
-def tracebacks(results: Results) -> list[tuple[str, str]]:
-    """Each different one, after the first match in which it arose."""
-    rows: list[Any] = [
-        *results.rows.dropna(subset="traceback").drop_duplicates("traceback").itertuples()
-    ]
-    return [
-        (
-            f"{' v '.join(filter(None, (r.agent, r.opponent)))} in {r.game}, seed {r.seed}",
-            r.traceback,
-        )
-        for r in rows
-    ]
 
 
 def privileges(results: Results) -> list[str]:

@@ -77,7 +77,7 @@ _OUT_OF_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 @contextmanager
 def reading(folder: Path) -> Iterator[sqlite3.Connection]:
     if not (path := folder / FILE_NAME).is_file():
-        raise InputError(f"{folder} holds no results: there is no {FILE_NAME} in it")
+        raise InputError(f"{folder} holds no results; name a folder that has {FILE_NAME} in it")
     with _opened(path) as database:
         _format_of(database, path)
         yield database

@@ -24,7 +24,9 @@ def describe(study: Study) -> dict[str, Any]:
         seatings = [first, (first := first + len(plan.seatings))]
         parts.append({**_part(plan), "command": study.command, "seatings": seatings})
     # The keys tell apart two runs of one command on files that were edited in between.
-    keys = hashlib.sha256(" ".join(sorted(lineup.key for lineup, _ in study.lineups)).encode())
+    seated = (s.lineup.key if s.lineup else "" for plan in study.parts for s in plan.seatings)
+    labels = (e.label for plan in study.parts for s in plan.seatings for e in s.entrants)
+    keys = hashlib.sha256(repr(([*seated], [*labels])).encode())
     return {"study": study.heading, "parts": parts, "lineups": keys.hexdigest()}
 
 

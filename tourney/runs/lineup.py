@@ -104,7 +104,9 @@ class Lineup:
     def seconds(self) -> float:
         """Roughly what one match costs."""
         step = self.step_seconds
-        probing = _PROBING_SECONDS + _PROBING_STEPS * step if self.has_rivals else 0.0
+        # Rollouts last as long as the discount's horizon, and fitting grows with the game.
+        effort = (1 + self.seats[0].rewards.size / 50) * 0.2 / (1 - self.settings.gamma)
+        probing = effort * _PROBING_SECONDS + _PROBING_STEPS * step if self.has_rivals else 0.0
         return _OVERHEAD_SECONDS + self.settings.steps * step + probing
 
     def __getstate__(self) -> dict[str, object]:

@@ -18,7 +18,7 @@ class Study:
 
     @cached_property
     def lineups(self) -> list[tuple[Lineup, int]]:
-        """Each once, with the most seeds that any part asks of it."""
+        """Each once, whatever its game is called, with the most seeds that a part asks for."""
         found: dict[str, tuple[Lineup, int]] = {}
         for plan in sorted(self.parts, key=lambda plan: plan.settings.seeds):
             found |= {lineup.key: (lineup, plan.settings.seeds) for lineup in plan.lineups}

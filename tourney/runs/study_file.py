@@ -14,7 +14,7 @@ from tourney.core.errors import InputError, concerning
 from tourney.core.files import beside, read_user_file
 from tourney.core.limits import Limits
 from tourney.core.parameters import Flag
-from tourney.core.specs import Spec, look_up, normal, parse_spec, printable, suggestion
+from tourney.core.specs import Spec, normal, parse_spec, printable, suggestion
 from tourney.core.toml import Table, entries, named, read_toml, spelt, value_in
 from tourney.games.catalogue import load_environment, load_game
 from tourney.runs.round_robin import count_seatings, plan_round_robin
@@ -75,12 +75,21 @@ class _Series:
     def size(self) -> tuple[int, int]:
         """Its seatings and matches."""
         with concerning(self.title):
-            seatings = len(self.agents) * len(self.arenas)
-            if self.kind == "games":
-                games = [*map(load_game, self.arenas)]
-                seatings = count_seatings(len(self.agents), games, self.self_play)
-            seeds = sum(self.settings_at(point).seeds for point in self.points())
-        return seatings * self.n_points, seatings * seeds
+            seatings = matches = 0
+            counts: dict[str, int] = {}  # a sweep may change a game's seats
+            for point in self.points():
+                count = len(self.agents) * len(self.arenas)
+                if self.kind == "games":
+                    specs = [_swept(spec, point) for spec in self.arenas]
+                    if (key := repr(specs)) not in counts:
+                        games = [*map(load_game, specs)]
+                        counts[key] = count_seatings(len(self.agents), games, self.self_play)
+                    count = counts[key]
+                seatings, matches = (
+                    seatings + count,
+                    matches + count * self.settings_at(point).seeds,
+                )
+        return seatings, matches
 
     def plans(self, quick: bool, limits: Limits) -> Iterator[Tournament]:
         with concerning(self.title):
@@ -105,7 +114,7 @@ def _answers_to(spec: Spec, key: str) -> bool:
     """Whether a sweep's OWNER.PARAMETER is this spec's: by its label, or else its name."""
     names = [spec.label] if "label" in spec.arguments else [spec.text, spec.name]
     names += [spec.path.stem] if spec.path and "label" not in spec.arguments else []
-    return normal(key.rpartition(".")[0]) in map(normal, names)
+    return "." in key and normal(key.rpartition(".")[0]) in map(normal, names)
 
 
 def _swept(spec: Spec, point: dict[str, str], as_typed: Spec | None = None) -> Spec:
@@ -122,10 +131,10 @@ def _all_series(top: Table, quick: bool) -> Iterator[_Series]:
     parts = top.pop("part", [{}])
     if not isinstance(parts, list) or not 1 <= len(parts) <= MAX_TOURNAMENTS:
         raise InputError(f"begin each of up to {MAX_TOURNAMENTS:,} parts with [[part]]")
-    used: set[str] = set()
+    top, everything = _flattened(top), []
     for number, part in enumerate(parts, start=1):
         with concerning(f"part {number}") if part else nullcontext():
-            own = entries(part, (), _KEYS)
+            own = _flattened(entries(part, (), _KEYS))
             name = printable(own.pop("name", f"part {number}"), "name") if part else ""
             # A part that names where it plays does not also play where the top says.
             replaced = _FOREIGN.keys() if own.keys() & _FOREIGN.keys() else ()
@@ -134,36 +143,50 @@ def _all_series(top: Table, quick: bool) -> Iterator[_Series]:
             if not kinds or "agents" not in table:
                 raise InputError("it needs agents, and games or environments")
             series = [_series(table, kind, name, len(kinds) > 1, quick) for kind in kinds]
-            usable = set(table) - set.intersection(*(_FOREIGN[kind] for kind in kinds))
-            _refuse_unused(set(own) - usable)
-            used |= usable
-            for key in _sweep(table.get("sweep", {})).keys() - {k for s in series for k in s.sweep}:
-                owners = [spec.label for s in series for spec in (*s.agents, *s.arenas)]
-                hint = suggestion(key.rpartition(".")[0], owners) if "." in key else "drop it"
-                raise InputError(f"the sweep of {key} applies to nothing here; {hint}")
+            _refuse_unused(own, series)
+        everything += series
         yield from series
-    _refuse_unused(set(top) - used - _FOREIGN.keys())
+    _refuse_unused(top, everything)
 
 
-def _refuse_unused(keys: set[str]) -> None:
-    for key in sorted(keys):
-        kind = "games" if key in _FOREIGN["environments"] else "environments"
-        raise InputError(f"{key} is only for {kind}, and none are named")
+class _Swept(list[str]):
+    """The values of a swept key."""
+
+
+def _flattened(table: Table) -> Table:
+    """With the sweep's keys among the others, so that a part can replace each by itself."""
+    sweep = _sweep(table.pop("sweep", {}))
+    for key in sweep.keys() & table.keys():
+        raise InputError(f"{key} is both set and swept; drop one")
+    return table | sweep
+
+
+def _refuse_unused(table: Table, series: list[_Series]) -> None:
+    for key in table:
+        if "." in key and not any(key in each.sweep for each in series):
+            owners = [spec.label for each in series for spec in (*each.agents, *each.arenas)]
+            hint = suggestion(key.rpartition(".")[0], owners)
+            raise InputError(f"the sweep of {key} applies to nothing here; {hint}")
+        if all(key in _FOREIGN[each.kind] for each in series):
+            raise InputError(f"{key} is not for {series[0].kind}")
 
 
 def _series(table: Table, kind: str, name: str, says_kind: bool, quick: bool) -> _Series:
     agents, arenas = _specs(table["agents"], "agents"), _specs(table[kind], kind)
-    applying = _SETTINGS.keys() - _FOREIGN[kind]
-    settings = {key: spelt(value, key) for key, value in table.items() if key in applying}
-    sweep = {
-        key: values
-        for key, values in _sweep(table.get("sweep", {})).items()
-        if key in applying or any(_answers_to(spec, key) for spec in (*agents, *arenas))
+    values = {
+        key: value if isinstance(value, _Swept) else [spelt(value, key)]
+        for key, value in table.items()
+        if key in _SETTINGS.keys() - _FOREIGN[kind]
+        or any(_answers_to(spec, key) for spec in (*agents, *arenas))
     }
     if quick:
-        settings = {key: text for key, text in settings.items() if key != "budget"} | {"seeds": "1"}
-        if "steps" in settings:
-            settings["steps"] = str(max(Settings.from_arguments(settings).steps // 5, 1))
+        values.pop("budget", None)
+        values["seeds"] = ["1"]
+        if "steps" in values:
+            full = (Settings.from_arguments({"steps": text}).steps for text in values["steps"])
+            values["steps"] = [*dict.fromkeys(str(max(steps // 5, 1)) for steps in full)]
+    sweep = {key: texts for key, texts in values.items() if isinstance(table.get(key), _Swept)}
+    settings = {key: texts[0] for key, texts in values.items() if key not in sweep}
     title = f"{name}, {kind}" if name and says_kind else name or kind
     self_play = value_in(Flag(), "self_play", table.get("self_play", False))
     return _Series(title, kind, agents, arenas, settings, sweep, self_play)
@@ -188,5 +211,10 @@ def _sweep(table: Any, owner: str = "") -> dict[str, list[str]]:
             raise InputError(f"the sweep of {key} must be a list of values, not {values!r:.40}")
         texts = [spelt(value, f"a value of {key}") for value in values]
         refuse_repeats(f"the sweep of {key} has twice", texts, "change it")
-        sweep[key if "." in key else look_up(key, _SETTINGS, "setting")] = texts
+        if "." not in key and (key := normal(key).replace("-", "_")) not in _SETTINGS:
+            raise InputError(
+                f"cannot sweep {key}: name one of {', '.join(_SETTINGS)}, or OWNER.PARAMETER for "
+                "an agent, game or environment"
+            )
+        sweep[key] = _Swept(texts)
     return sweep

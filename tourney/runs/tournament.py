@@ -53,8 +53,7 @@ class Tournament:
 
     @cached_property
     def lineups(self) -> list[Lineup]:
-        """Each once: games that differ only in name share theirs."""
-        return list({s.lineup.key: s.lineup for s in self.seatings if s.lineup}.values())
+        return [seating.lineup for seating in self.seatings if seating.lineup]
 
 
 def entrants_of(agents: Sequence[str | Spec], limits: Limits) -> list[Entrant]:

@@ -70,14 +70,14 @@ class Converted(TwoActionStrategy):
     """One whose definition is an automaton, in one game."""
 
     spelt: str
-    table: tuple[tuple[str, Any], ...]
+    states: tuple[tuple[str, Any], ...]
 
     @property
     def spec(self) -> str:
         return self.spelt
 
     def rules(self) -> Rules:
-        return dict(self.table)
+        return dict(self.states)
 
 
 @dataclass(frozen=True)

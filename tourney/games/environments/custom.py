@@ -10,7 +10,7 @@ import numpy as np
 
 from tourney.core.errors import InputError, concerning
 from tourney.core.parameters import CHANCE, Real, read
-from tourney.core.specs import printable
+from tourney.core.specs import normal, printable
 from tourney.core.streams import Stream
 from tourney.games.beliefs import Belief, Branch, TooManyBeliefs, Unfolded, unfold
 from tourney.games.briefing import Briefing
@@ -144,7 +144,10 @@ def listed_actions(actions: Any) -> tuple[str, ...]:
     with concerning("actions"):
         if not isinstance(actions, list | tuple) or not 1 <= len(actions) <= MAX_ACTIONS:
             raise InputError(f'expected 1 to {MAX_ACTIONS} names, as in ["stay", "go"]')
-        return tuple(printable(name, "an action") for name in actions)
+        names = tuple(printable(name, "an action") for name in actions)
+        if len(set(map(normal, names))) < len(names):
+            raise InputError("two have the same name")
+        return names
 
 
 def _checked(branch: Any) -> Branch:

@@ -1,6 +1,8 @@
 """Reading users' environments: a finite machine in TOML, or a Python class with the rules."""
 
-from collections.abc import Iterator, Mapping
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ from tourney.core.parameters import Flag, spell
 from tourney.core.specs import printable
 from tourney.core.toml import Constants, chooser, entries, named, read_toml, spelt, value_in
 from tourney.core.user_code import UserCode, loading
-from tourney.games.environments.custom import Custom, listed_actions, tabulate
+from tourney.games.environments.custom import MAX_BRANCHES, Custom, listed_actions, tabulate
 
 
 def read_toml_environment(path: Path, arguments: dict[str, str]) -> Custom:
@@ -28,7 +30,7 @@ def read_toml_environment(path: Path, arguments: dict[str, str]) -> Custom:
                         branches = _branches(listed, state, constants)
                         rules[state, action] = [(*b[:3], state_named(b[3])) for b in branches]
         start = table.get("start", next(iter(states), ""))
-        odds = named(start, "start") if isinstance(start, dict) else {start: 1}
+        odds = named(start, "start") if isinstance(start, dict) else {spelt(start, "start"): 1}
         return tabulate(
             spell(printable(table.get("name", path.stem), "name"), arguments),
             spelt(table.get("about", ""), "about"),
@@ -57,6 +59,13 @@ def read_python_environment(path: Path, arguments: dict[str, str]) -> Custom:
         return from_class(classes[0], path.stem, arguments)
 
 
+def _asked_twice(step: Callable[[Any, int], Iterable[Any]], state: Any, action: int) -> list[Any]:
+    first, second = ([*islice(step(state, action), MAX_BRANCHES + 1)] for _ in range(2))
+    if first != second:
+        raise InputError("step gave two answers; it must list the chances, and draw nothing itself")
+    return first
+
+
 def from_class(maker: Maker, name: str, arguments: dict[str, str]) -> Custom:
     manual = Manual.of(maker)
     with loading():
@@ -67,6 +76,6 @@ def from_class(maker: Maker, name: str, arguments: dict[str, str]) -> Custom:
             manual.about.partition("\n")[0],
             rules.actions,
             start if isinstance(start, Mapping) else {start: 1},
-            rules.step,
+            functools.partial(_asked_twice, rules.step),
             bool(getattr(rules, "can_end", False)),
         )

@@ -1,0 +1,30 @@
+"""For the authors of agents that failed."""
+
+from pathlib import Path
+from typing import Any
+
+from tourney.runs.results import Results, StoredRun
+
+
+def tracebacks(results: Results) -> list[tuple[str, str]]:
+    """Each different one, after the first match in which it arose."""
+    rows: list[Any] = [
+        *results.rows.dropna(subset="traceback").drop_duplicates("traceback").itertuples()
+    ]
+    return [
+        (
+            f"{' v '.join(filter(None, (r.agent, r.opponent)))} in {r.game}, seed {r.seed}",
+            r.traceback,
+        )
+        for r in rows
+    ]
+
+
+def write_tracebacks(run: StoredRun) -> Path | None:
+    """Any from an earlier run are removed."""
+    path = run.folder / "tracebacks.txt"
+    found = {text: where for part in run.parts for where, text in tracebacks(part)}
+    path.unlink(missing_ok=True)
+    if found:
+        path.write_text("".join(f"{where}\n{text}\n\n" for text, where in found.items()), "utf-8")
+    return path if found else None
