@@ -42,6 +42,8 @@ def lineup_for(spec, arena, steps):
 
 
 def is_ruled_out(spec, arena):
+    if spec == "mc-aixi:planner=dynamic":
+        return arena == "tic-tac-toe"
     if spec in ("aimu", "aixi-mdp", "fictitious-play", "regret-matching"):
         return arena in (SHADOWS if spec == "aimu" else ENVIRONMENTS)
     fixed = hasattr(AGENTS.get(spec), "automaton") and spec not in ANY_SIZE

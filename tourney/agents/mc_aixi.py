@@ -8,6 +8,7 @@ from tourney.agents.exploration import Exploration, explore_parameter, tau_param
 from tourney.agents.planning_agent import PlanningAgent
 from tourney.agents.searching import check_search_tree
 from tourney.core.discount import GEOMETRIC, Discount, effective_horizon
+from tourney.core.errors import Misfit
 from tourney.core.parameters import Choice, Real, Whole, parameter
 from tourney.core.streams import Stream
 from tourney.games.briefing import Briefing
@@ -19,7 +20,7 @@ from tourney.planning.pursuit import Planner, Pursuit
 from tourney.planning.real_time import RealTimeDP
 from tourney.planning.uct import RhoUCT
 
-_NARROW = 24  # actions × percepts
+_NARROW, _WIDEST = 24, 4096  # actions × percepts
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ class MCAIXI(Competitor):
 
     def resolved(self, seat: Briefing) -> Self:
         if self.planner == "dynamic":
+            if seat.rewards.size > _WIDEST:
+                raise Misfit(f"needs at most {_WIDEST:,} actions × percepts, to sum over them all")
             chosen = self.filled(horizon=2, simulations=1)
         else:
             chosen = replace(self, planner=None)

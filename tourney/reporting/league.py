@@ -50,9 +50,10 @@ def key_to(results: Results) -> str:
 def leagues(results: Results, standings: pd.DataFrame) -> dict[str, League]:
     """For each game or environment in which something was played."""
     found, played = {}, comparable(results.rows)
+    have_met = not results.is_solo and (played["agent"] != played["opponent"]).any()
     for name, arena in results.arenas.items():
         cells = _cells(results.is_solo, arena)
-        if not results.is_solo and len(arena["actions"]) == 2:
+        if have_met and len(arena["actions"]) == 2:
             marks = cells.pop("Marks")
             cells |= {"α-Rank": _alpha_rank_cell(played[played["game"] == name]), "Marks": marks}
         own = standings[standings["game"] == name].itertuples()

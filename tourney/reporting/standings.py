@@ -1,6 +1,5 @@
 """A run's standings in the terminal."""
 
-
 import pandas as pd
 from rich.console import Console
 

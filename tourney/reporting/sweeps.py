@@ -15,6 +15,8 @@ from tourney.reporting import figures, style, wording
 from tourney.reporting.style import Pen
 from tourney.runs.results import Results
 
+_MOST_TICKS = 6
+
 
 class Sweep(NamedTuple):
     arena: str
@@ -83,15 +85,20 @@ def _marker(number: int) -> dict[str, Any]:
 
 def _place(axes: Axes, values: list[str], parameter: str) -> np.ndarray:
     """Sets up the horizontal axis, and gives each value's place on it."""
+    axes.set_xlabel(parameter)
     try:
         places = np.array([*map(Real().read, values)])
-        if places.min() > 0 and places.max() >= 30 * places.min():
-            axes.set_xscale("log")
-            axes.minorticks_off()
-        if len(values) <= 6:
-            axes.set_xticks(places, [f"{place:.4g}" for place in places])
     except ValueError:
-        places = np.arange(len(values))
-        axes.set_xticks(places, values)
-    axes.set_xlabel(parameter)
+        axes.set_xticks(range(len(values)), values)
+        return np.arange(len(values))
+    is_wide = places.min() > 0 and places.max() >= 30 * places.min()
+    if len(values) <= _MOST_TICKS:
+        scaled = np.sort(np.log(places) if is_wide else places)
+        if np.diff(scaled).min() < np.ptp(scaled) / 8:  # as 0.9, 0.99 and 0.999 would crowd
+            is_wide, places = False, places.argsort().argsort()
+    if is_wide:
+        axes.set_xscale("log")
+        axes.minorticks_off()
+    if len(values) <= _MOST_TICKS:
+        axes.set_xticks(places, [f"{Real().read(value):.4g}" for value in values])
     return places
