@@ -34,7 +34,7 @@ SHARED = {
 }
 OWN = {
     "aiqi": {"bins": (64, 1024, 16384), "forget": (0.5, 1, 2, 4)},
-    "mc-aixi": {"simulations": (40, 100, 250, 600), "ucb": (0.1, 0.25, 0.5, 1)},
+    "mc-aixi": {"simulations": (16, 40, 100, 250), "ucb": (0.03, 0.1, 0.25, 0.5)},
     "mc-aixi:planner=dynamic": {"simulations": (1, 2, 4)},
 }
 

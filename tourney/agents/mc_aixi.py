@@ -20,7 +20,7 @@ from tourney.planning.pursuit import Planner, Pursuit
 from tourney.planning.real_time import RealTimeDP
 from tourney.planning.uct import RhoUCT
 
-_NARROW, _WIDEST = 24, 4096  # actions × percepts
+_NARROW, _MOST_PAIRS, _WIDEST = 24, 80, 4096  # actions × percepts
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ class MCAIXI(Competitor):
     to a short horizon in the place of expectimax. Rewards in the search are discounted by γ.
 
     In an environment with over 24 actions × percepts, and unless horizon is given, the search is
-    wide and shallow: horizon 2, ucb 1, and 12 simulations for each of those pairs, up to 1,000.
+    wide and shallow: horizon 2 and ucb 1, with simulations 12 times and explore 15 times that
+    number, counted up to 80.
     """
 
     name = "mc-aixi"
@@ -49,7 +50,7 @@ class MCAIXI(Competitor):
         None, Real(0, 100), "C, the weight of the search's bonus; by default 0.5"
     )
     tau: float = tau_parameter(0.0)
-    explore: float = explore_parameter(100.0)
+    explore: float = explore_parameter(None, "; by default 100")
     planner: str | None = parameter(
         None,
         Choice(("uct", "dynamic")),
@@ -67,10 +68,13 @@ class MCAIXI(Competitor):
             chosen = replace(self, planner=None)
             # Among many percepts a deep search is all random play, whose noise drowns the choice.
             if not (seat.others or self.horizon) and seat.rewards.size > _NARROW:
-                simulations = min(12 * seat.rewards.size, 1000)
-                chosen = chosen.filled(horizon=2, simulations=simulations, ucb=1.0)
+                pairs = min(seat.rewards.size, _MOST_PAIRS)
+                chosen = chosen.filled(
+                    horizon=2, simulations=12 * pairs, ucb=1.0, explore=15.0 * pairs
+                )
         chosen = chosen.filled(
             ucb=0.5,
+            explore=100.0,
             depth=usual_depth(seat.n_actions, seat.n_percepts),
             horizon=min(max(effective_horizon(seat.gamma, 0.45), 2), 8),
         )

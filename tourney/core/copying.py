@@ -7,12 +7,13 @@ import mmap
 import os
 import pickle
 import random
+import sys
 import tempfile
 import types
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar, cast
+from typing import Any, BinaryIO, TypeVar, cast
 
 import numpy as np
 
@@ -66,14 +67,19 @@ class _Paged:
 
     def __init__(self, array: Records) -> None:
         self._shape, self._dtype = array.shape, array.dtype
-        with tempfile.TemporaryFile() as file:
-            array.tofile(file)
-            self._file = os.dup(file.fileno())
-        weakref.finalize(self, os.close, self._file)
+        self._file = _scratch_file()
+        weakref.finalize(self, self._file.close)
+        array.tofile(self._file)
 
     def copy(self) -> Records:
-        pages = mmap.mmap(self._file, 0, access=mmap.ACCESS_COPY)
+        pages = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_COPY)
         return np.ndarray(self._shape, self._dtype, pages)
+
+
+def _scratch_file() -> BinaryIO:
+    if sys.platform == "linux":  # in memory, which spares the disk gigabytes
+        return open(os.memfd_create("clone"), "w+b")
+    return tempfile.TemporaryFile()
 
 
 def copier(original: State) -> Callable[[Stream], State]:

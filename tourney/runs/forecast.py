@@ -1,5 +1,6 @@
 """How long the rest of a run will take, from how its kinds of match have gone so far."""
 
+import statistics
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -30,15 +31,15 @@ class _Kind:
     def is_timed(self) -> bool:
         return self.done > 0 and (self.took > _ENOUGH_SECONDS or self.done > self.left)
 
-    @property
-    def pace(self) -> float:
-        return self.took / self.done if self.is_timed else 1.0
+    def pace(self, usual: float) -> float:
+        return self.took / self.done if self.is_timed else usual
 
 
 class Forecast:
     def __init__(self) -> None:
         self.matches = self._played = 0
         self._kinds: dict[Hashable, _Kind] = defaultdict(_Kind)
+        self._usual = 1.0  # the pace of the kinds timed so far, which stands in for the others'
         self._under_way: dict[Fixture, float] = {}  # the share that is left
 
     def expect(self, fixture: Fixture) -> None:
@@ -59,12 +60,17 @@ class Forecast:
             self._under_way[fixture] = share
 
     def seconds(self, fixture: Fixture) -> float:
-        return fixture.seconds * self._kinds[fixture.lineup.kind].pace
+        return fixture.seconds * self._kinds[fixture.lineup.kind].pace(self._usual)
 
     def outlook(self, width: int) -> Outlook:
+        paces = [kind.pace(1) for kind in self._kinds.values() if kind.is_timed and kind.took]
+        self._usual = statistics.median(paces or [1.0])
         soonest = likely = latest = took = 0.0
         for kind in self._kinds.values():
-            left, doubt = max(kind.left, 0) * kind.pace, _SURE if kind.is_timed else _UNSURE
+            left, doubt = (
+                max(kind.left, 0) * kind.pace(self._usual),
+                _SURE if kind.is_timed else _UNSURE,
+            )
             soonest, likely, latest = soonest + left / doubt, likely + left, latest + left * doubt
             took += kind.took
         # Workers cannot share a match, nor work when there is none for them.
