@@ -18,20 +18,20 @@ ROWS = [
             must,
             goal,
             "infotheory-rs",
-            (peers.infotheory, name.lower(), place, 10_000),
+            (peers.infotheory, name.lower(), place, 10_000, their_seeds),
             (ours.learner, spec, place, 10_000, seeds),
         )
-        for name, spec, must, goal, seeds in (
-            ("MC-AIXI", MC_AIXI, 15, 30, 4),
-            ("AIQI", AIQI, 500, 1500, 50),
+        for name, spec, must, goal, their_seeds, seeds in (
+            ("MC-AIXI", MC_AIXI, 15, 30, 1, 4),
+            ("AIQI", AIQI, 500, 1500, 8, 50),
         )
         for place in ("biased-rps", "kuhn-poker")
     ),
     (
         "Ten fixed strategies, long matches",
         *(400, 1000, "Axelrod"),
-        (peers.axelrod_tournament, 4000, 3),
-        (ours.whole_command, 10**7, 3),
+        (peers.axelrod_tournament, 2000, 8),
+        (ours.whole_command, 10**7, 3, 2000),
     ),
     (
         "The same, 200 steps × 10",
@@ -62,7 +62,7 @@ def compare(only: str = "") -> None:
         if only.lower() in work.lower():
             them, us = theirs if isinstance(theirs, Rate) else apart(*theirs), apart(*own)
             ratio = us.steps_a_second / them.steps_a_second
-            is_worse = them.reward - us.reward > 1.96 * math.hypot(them.error, us.error)
+            is_worse = them.reward - us.reward > math.hypot(them.error, us.error)
             row(
                 *(work, peer, _rounded(them.steps_a_second), _rounded(us.steps_a_second)),
                 f"{_rounded(ratio)}×{' SHORT' if ratio < must else ''}",
@@ -78,4 +78,4 @@ def _rounded(value: float) -> str:
 
 
 def _reward(rate: Rate) -> str:
-    return "" if math.isnan(rate.reward) else f"{rate.reward:.3f} ± {1.96 * rate.error:.3f}"
+    return "" if math.isnan(rate.reward) else f"{rate.reward:.3f} ± {rate.error:.3f}"

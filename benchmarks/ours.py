@@ -31,10 +31,11 @@ def learner(spec: str, environment: str, steps: int, seeds: int) -> Rate:
     return _rate(tourney.environments(spec, environment, steps=steps, seeds=seeds, jobs=1).matches)
 
 
-def whole_command(steps: int, seeds: int) -> Rate:
+def whole_command(steps: int, seeds: int, their_steps: int) -> Rate:
+    """Payoffs depend on the length of a match, so those are taken at the peer's."""
     words = f"run round-robin --agent {' --agent '.join(TEN)} --game {PD} --noise 0.01"
-    succeeding(f"{words} --steps 10 --no-report")
-    cost = succeeding(f"{words} --steps {steps} --seeds {seeds} --out out")
+    succeeding(f"{words} --steps {their_steps} --seeds 30 --no-report --out out")
+    cost = succeeding(f"{words} --steps {steps} --seeds {seeds}")
     return Rate.of(55 * steps * seeds, cost.cpu_seconds, _pooled(tourney.load("out").matches))
 
 

@@ -14,15 +14,22 @@ TEN = "Cooperator Defector TitForTat TitFor2Tats Grudger WinStayLoseShift GTFT Z
 TEN += " Alternator"
 
 
-def infotheory(agent: str, environment: str, steps: int) -> Rate:
-    library = _infotheory()
+def infotheory(agent: str, environment: str, steps: int, seeds: int) -> Rate:
+    """With a single seed, the reward's interval is from batches of its last fifth."""
+    library, started = _infotheory(), time.process_time()
+    runs = [_batch_means(_rewards(library, agent, environment, steps, n)) for n in range(seeds)]
+    rewards = runs[0] if seeds == 1 else [*map(fmean, runs)]
+    return Rate.of(steps * seeds, time.process_time() - started, rewards)
+
+
+def _rewards(library: Any, agent: str, environment: str, steps: int, seed: int) -> list[float]:
     world = {"biased-rps": library.BiasedRockPaperScissorEnv, "kuhn-poker": library.KuhnPokerEnv}[
         environment
     ]()
-    world.set_random_seed(7)
+    world.set_random_seed(7 + 100 * seed)
     shared = {
         "algorithm": "ac-ctw",
-        "random_seed": 0,
+        "random_seed": seed,
         "agent_actions": world.get_num_actions(),
         "observation_bits": world.get_observation_bits(),
         "reward_bits": world.get_reward_bits(),
@@ -31,11 +38,11 @@ def infotheory(agent: str, environment: str, steps: int) -> Rate:
         "reward_offset": -world.min_reward(),
     }
     rewards, play = [], _aiqi if agent == "aiqi" else _mc_aixi
-    step, started = play(library, world, shared), time.process_time()
+    step = play(library, world, shared)
     for _ in range(steps):
         step()
         rewards.append(world.get_reward())
-    return Rate.of(steps, time.process_time() - started, _batch_means(rewards))
+    return rewards
 
 
 def _aiqi(library: Any, world: Any, shared: dict[str, Any]) -> Any:

@@ -21,12 +21,15 @@ _MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 class Rate(NamedTuple):
     steps_a_second: float  # of CPU
     reward: float = float("nan")
-    error: float = float("nan")  # of the reward: one standard error
+    error: float = float("nan")  # half of its 95% interval
     megabytes: float = float("nan")
 
     @classmethod
     def of(cls, steps: float, seconds: float, rewards: Sequence[float]) -> "Rate":
-        return cls(steps / seconds, fmean(rewards), stdev(rewards) / len(rewards) ** 0.5)
+        from scipy.special import stdtrit
+
+        error = stdtrit(len(rewards) - 1, 0.975) * stdev(rewards) / len(rewards) ** 0.5
+        return cls(steps / seconds, fmean(rewards), error)
 
 
 class Cost(NamedTuple):

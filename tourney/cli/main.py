@@ -1,5 +1,6 @@
 """The `tourney` command, and how each kind of failure leaves it."""
 
+import atexit
 import gc
 import io
 import os
@@ -34,6 +35,7 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every console has γ and ε
     gc.set_threshold(50_000)  # collecting amid large imports would take a fifth of a short run
+    atexit.register(gc.freeze)  # and so would collecting on the way out
     # A batch system's request to stop must reach the workers too, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 import pandas as pd
 
 from tourney.core.errors import InputError
@@ -61,7 +62,9 @@ def _write_json(pieces: Iterable[pd.DataFrame], stream: BinaryIO) -> None:
     stream.write(b"[")
     for number, piece in enumerate(piece for piece in pieces if len(piece)):
         # Not pandas' writer, which rounds to a fixed number of decimals.
-        records = piece.astype(object).where(piece.notna(), None).to_dict("records")
+        rows = np.where(piece.notna(), piece.to_numpy(object), None).tolist()  # type: ignore[call-overload]
+        names = piece.columns.tolist()
+        records = [dict(zip(names, row, strict=True)) for row in rows]
         stream.write(b", " * bool(number) + json.dumps(records, ensure_ascii=False)[1:-1].encode())
     stream.write(b"]\n")
 
