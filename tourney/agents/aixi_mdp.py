@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Self
 
-from tourney.agents.competitor import Competitor
+from tourney.agents.competitor import KnowsTheGame
 from tourney.agents.planning_agent import PlanningAgent
 from tourney.core.discount import GEOMETRIC, Discount
-from tourney.core.errors import InputError, Misfit
+from tourney.core.errors import InputError
 from tourney.core.parameters import Whole, parameter
 from tourney.core.streams import Stream
 from tourney.games.briefing import Briefing
@@ -19,7 +19,7 @@ _USUAL_LEAVES, _MOST_LEAVES = 1024, 2**26
 
 
 @dataclass(frozen=True)
-class AIXIMDP(Competitor):
+class AIXIMDP(KnowsTheGame):
     """Knows the payoffs, and predicts the others by Laplace's rule on the last joint action.
 
     Its expectimax is exact to the horizon, and the counts go on learning inside the search.
@@ -31,13 +31,8 @@ class AIXIMDP(Competitor):
         None, Whole(1, 26), "steps searched; by default as many as give 1,024 histories, up to 5"
     )
 
-    @property
-    def given(self) -> str:
-        return "the payoffs"
-
     def resolved(self, seat: Briefing) -> Self:
-        if not seat.others:
-            raise Misfit("needs a stage game")
+        super().resolved(seat)
         joint = seat.rewards.size
         chosen = self.filled(horizon=max(1, sum(joint**h <= _USUAL_LEAVES for h in range(1, 6))))
         if max(joint**chosen.horizon, joint * seat.n_percepts) > _MOST_LEAVES:

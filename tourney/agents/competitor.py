@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from tourney.core.contracts import Agent
+from tourney.core.errors import Misfit
 from tourney.core.live_code import LiveCode
 from tourney.core.parameters import Definition
 from tourney.core.streams import Stream
@@ -61,3 +62,17 @@ class Competitor(Definition):
     def filled(self, **defaults: Any) -> Self:
         """A copy in which these parameters get these values, unless they already have one."""
         return replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})
+
+
+@dataclass(frozen=True)
+class KnowsTheGame(Competitor):
+    """One that is told the payoffs of a stage game, and can play nothing else."""
+
+    @property
+    def given(self) -> str:
+        return "the payoffs"
+
+    def resolved(self, seat: Briefing) -> Self:
+        if not seat.others:
+            raise Misfit("needs a stage game")
+        return self

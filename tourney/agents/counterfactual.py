@@ -7,13 +7,12 @@ play. Regret matching draws actions in proportion to their positive regrets.
 """
 
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from tourney.agents.competitor import Competitor
+from tourney.agents.competitor import KnowsTheGame
 from tourney.core.arrays import Floats, frozen
-from tourney.core.errors import Misfit
 from tourney.core.jit import method
 from tourney.core.streams import Stream, uniform
 from tourney.games.automata import Automaton
@@ -55,17 +54,8 @@ class Regretful(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Counterfactual(Competitor):
+class Counterfactual(KnowsTheGame):
     is_greedy: ClassVar[bool]
-
-    @property
-    def given(self) -> str:
-        return "the payoffs"
-
-    def resolved(self, seat: Briefing) -> Self:
-        if not seat.others:
-            raise Misfit("needs a stage game")
-        return self
 
     def build(self, seat: Briefing, stream: Stream) -> Regretful:
         regrets, weights = np.zeros(seat.n_actions), np.ones(seat.n_actions)
