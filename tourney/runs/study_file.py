@@ -1,12 +1,8 @@
 """Studies in TOML. Each [[part]] is a tournament, which takes what it leaves out from the top."""
 
-import dataclasses
-import math
 import shlex
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +12,13 @@ from tourney.core.limits import Limits
 from tourney.core.parameters import Flag
 from tourney.core.specs import Spec, normal, parse_spec, printable, suggestion
 from tourney.core.toml import Table, entries, named, read_toml, spelt, value_in
-from tourney.games.catalogue import load_environment, load_game
-from tourney.runs.round_robin import count_seatings, plan_round_robin
+from tourney.runs.series import SETTINGS, Series, answers_to
 from tourney.runs.settings import GAME_SETTINGS, SOLO_SETTINGS, Heading, Settings
-from tourney.runs.solo import plan_environments
 from tourney.runs.study import Study
-from tourney.runs.tournament import Tournament, check_size, refuse_repeats
+from tourney.runs.tournament import check_size, refuse_repeats
 
 MAX_TOURNAMENTS = 1000
-_SETTINGS = {field.name: field.name for field in dataclasses.fields(Settings)}
-_KEYS = ("name", "agents", "games", "environments", "self_play", "sweep", *_SETTINGS)
+_KEYS = ("name", "agents", "games", "environments", "self_play", "sweep", *SETTINGS)
 _FOREIGN = {"games": set(SOLO_SETTINGS), "environments": {*GAME_SETTINGS, "self_play"}}
 
 
@@ -47,87 +40,7 @@ def read_study(path: Path, quick: bool, limits: Limits) -> Study:
     return Study(parts, shlex.join(["tourney", "run", str(path), *["--quick"] * quick]), heading)
 
 
-@dataclass(frozen=True)
-class _Series:
-    """The tournaments of one part, in its games or its environments, at each point of its sweep."""
-
-    title: str
-    kind: str
-    agents: list[Spec]
-    arenas: list[Spec]
-    settings: dict[str, str]
-    sweep: dict[str, list[str]]
-    self_play: bool
-
-    @property
-    def n_points(self) -> int:
-        return math.prod(map(len, self.sweep.values()))
-
-    def points(self) -> Iterator[dict[str, str]]:
-        for values in product(*self.sweep.values()):
-            yield dict(zip(self.sweep, values, strict=True))
-
-    def settings_at(self, point: dict[str, str]) -> Settings:
-        return Settings.from_arguments(
-            self.settings | {k: v for k, v in point.items() if k in _SETTINGS}
-        )
-
-    def size(self) -> tuple[int, int]:
-        """Its seatings and matches."""
-        with concerning(self.title):
-            seatings = matches = 0
-            counts: dict[str, int] = {}  # a sweep may change a game's seats
-            for point in self.points():
-                count = len(self.agents) * len(self.arenas)
-                if self.kind == "games":
-                    specs = [_swept(spec, point) for spec in self.arenas]
-                    if (key := repr(specs)) not in counts:
-                        games = [*map(load_game, specs)]
-                        counts[key] = count_seatings(len(self.agents), games, self.self_play)
-                    count = counts[key]
-                seatings, matches = (
-                    seatings + count,
-                    matches + count * self.settings_at(point).seeds,
-                )
-        return seatings, matches
-
-    def plans(self, quick: bool, limits: Limits) -> Iterator[Tournament]:
-        with concerning(self.title):
-            labelled = [*map(self._with_its_name, self.arenas)]
-            for point in self.points():
-                agents = [_swept(spec, point) for spec in self.agents]
-                arenas = [*map(_swept, labelled, [point] * len(labelled), self.arenas)]
-                common = agents, arenas, self.settings_at(point), quick, limits
-                if self.kind == "games":
-                    plan = plan_round_robin(*common, self.self_play)
-                else:
-                    plan = plan_environments(*common)
-                yield replace(plan, title=self.title, point=point)
-
-    def _with_its_name(self, spec: Spec) -> Spec:
-        """So that it is called the same at every point."""
-        name = load_game(spec).name if self.kind == "games" else load_environment(spec).title
-        return spec._replace(arguments={"label": name} | spec.arguments)
-
-
-def _answers_to(spec: Spec, key: str) -> bool:
-    """Whether a sweep's OWNER.PARAMETER is this spec's: by its label, or else its name."""
-    names = [spec.label] if "label" in spec.arguments else [spec.text, spec.name]
-    names += [spec.path.stem] if spec.path and "label" not in spec.arguments else []
-    return "." in key and normal(key.rpartition(".")[0]) in map(normal, names)
-
-
-def _swept(spec: Spec, point: dict[str, str], as_typed: Spec | None = None) -> Spec:
-    arguments = dict(spec.arguments)
-    for key, value in point.items():
-        if _answers_to(as_typed or spec, key):
-            if (parameter := normal(key.rpartition(".")[2])) in arguments:
-                raise InputError(f"{spec.text} sets {parameter}, which is swept too; drop one")
-            arguments[parameter] = value
-    return spec._replace(arguments=arguments)
-
-
-def _all_series(top: Table, quick: bool) -> Iterator[_Series]:
+def _all_series(top: Table, quick: bool) -> Iterator[Series]:
     parts = top.pop("part", [{}])
     if not isinstance(parts, list) or not 1 <= len(parts) <= MAX_TOURNAMENTS:
         raise InputError(f"begin each of up to {MAX_TOURNAMENTS:,} parts with [[part]]")
@@ -161,7 +74,7 @@ def _flattened(table: Table) -> Table:
     return table | sweep
 
 
-def _refuse_unused(table: Table, series: list[_Series]) -> None:
+def _refuse_unused(table: Table, series: list[Series]) -> None:
     for key in table:
         if "." in key and not any(key in each.sweep for each in series):
             owners = [spec.label for each in series for spec in (*each.agents, *each.arenas)]
@@ -171,13 +84,13 @@ def _refuse_unused(table: Table, series: list[_Series]) -> None:
             raise InputError(f"{key} is not for {series[0].kind}")
 
 
-def _series(table: Table, kind: str, name: str, says_kind: bool, quick: bool) -> _Series:
+def _series(table: Table, kind: str, name: str, says_kind: bool, quick: bool) -> Series:
     agents, arenas = _specs(table["agents"], "agents"), _specs(table[kind], kind)
     values = {
         key: value if isinstance(value, _Swept) else [spelt(value, key)]
         for key, value in table.items()
-        if key in _SETTINGS.keys() - _FOREIGN[kind]
-        or any(_answers_to(spec, key) for spec in (*agents, *arenas))
+        if key in {*SETTINGS} - _FOREIGN[kind]
+        or any(answers_to(spec, key) for spec in (*agents, *arenas))
     }
     if quick:
         values.pop("budget", None)
@@ -189,7 +102,7 @@ def _series(table: Table, kind: str, name: str, says_kind: bool, quick: bool) ->
     settings = {key: texts[0] for key, texts in values.items() if key not in sweep}
     title = f"{name}, {kind}" if name and says_kind else name or kind
     self_play = value_in(Flag(), "self_play", table.get("self_play", False))
-    return _Series(title, kind, agents, arenas, settings, sweep, self_play)
+    return Series(title, kind, agents, arenas, settings, sweep, self_play)
 
 
 def _specs(listed: Any, what: str) -> list[Spec]:
@@ -211,9 +124,9 @@ def _sweep(table: Any, owner: str = "") -> dict[str, list[str]]:
             raise InputError(f"the sweep of {key} must be a list of values, not {values!r:.40}")
         texts = [spelt(value, f"a value of {key}") for value in values]
         refuse_repeats(f"the sweep of {key} has twice", texts, "change it")
-        if "." not in key and (key := normal(key).replace("-", "_")) not in _SETTINGS:
+        if "." not in key and (key := normal(key).replace("-", "_")) not in SETTINGS:
             raise InputError(
-                f"cannot sweep {key}: name one of {', '.join(_SETTINGS)}, or OWNER.PARAMETER for "
+                f"cannot sweep {key}: name one of {', '.join(SETTINGS)}, or OWNER.PARAMETER for "
                 "an agent, game or environment"
             )
         sweep[key] = _Swept(texts)
