@@ -6,6 +6,7 @@ is dealt with just as it is on one machine, and takes no Dask worker with it.
 
 import functools
 import hashlib
+import logging
 import math
 import pickle
 import threading
@@ -104,7 +105,11 @@ class ClusterCrew:
         with suppress(Exception):  # it may be gone already
             self._client.cancel(list(self._futures))
             self._client.run(self._task, "dismiss", self._run, callback_timeout=1)
+        # Dask logs a traceback if this cuts short its attempt to reconnect.
+        log = logging.getLogger("distributed.client")
+        log.addFilter(quiet := lambda record: not record.exc_info)
         self._client.close()
+        log.removeFilter(quiet)
 
 
 @functools.cache
