@@ -1,4 +1,5 @@
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -140,6 +141,8 @@ def test_only_a_named_file_runs_and_a_name_is_never_guessed(cli):
 
 
 def test_an_installed_package_offers_agents_by_entry_point(tournament, monkeypatch, cli):
+    with suppress(ImportError):  # it takes over the search for packages, as it does under Dask
+        import importlib_metadata  # noqa: F401
     Path("site/pack-1.dist-info").mkdir(parents=True)
     Path("site/pack-1.dist-info/METADATA").write_text("Name: pack\nVersion: 1\n")
     points = "[tourney.agents]\npacked = pack_of_agents:Mine\ntable = pack_of_agents:TABLE\n"

@@ -43,11 +43,13 @@ AGENTS = dict(
     )
 )
 
+_GROUP = "tourney.agents"
 AGENT_SHELF = Shelf(
     "agent",
     (".py", ".toml"),
     AGENTS,
-    lambda: {point.name: point for point in entry_points(group="tourney.agents")},
+    # Made anew, for they are of another class once any library has imported importlib_metadata.
+    lambda: {p.name: EntryPoint(p.name, p.value, p.group) for p in entry_points(group=_GROUP)},
 )
 
 
