@@ -20,7 +20,7 @@ from tourney.planning.pursuit import Planner, Pursuit
 from tourney.planning.real_time import RealTimeDP
 from tourney.planning.uct import RhoUCT
 
-_NARROW, _MOST_PAIRS, _WIDEST = 24, 80, 4096  # actions × percepts
+_WIDEST = 4096  # actions × percepts
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,8 @@ class MCAIXI(Competitor):
     It approximates AIXI with prediction suffix trees in the place of all programs, and sampling
     to a short horizon in the place of expectimax. Rewards in the search are discounted by γ.
 
-    In an environment with over 24 actions × percepts, and unless horizon is given, the search is
-    wide and shallow: horizon 2 and ucb 1, with simulations 12 times and explore 15 times that
-    number, counted up to 80.
+    In biased-rps and kuhn-poker, whose rounds are short, the search is wide and shallow unless
+    horizon is given: horizon 2, ucb 1, and for each action × percept 12 simulations and explore 15.
     """
 
     name = "mc-aixi"
@@ -66,9 +65,9 @@ class MCAIXI(Competitor):
             chosen = self.filled(horizon=2, simulations=1)
         else:
             chosen = replace(self, planner=None)
-            # Among many percepts a deep search is all random play, whose noise drowns the choice.
-            if not (seat.others or self.horizon) and seat.rewards.size > _NARROW:
-                pairs = min(seat.rewards.size, _MOST_PAIRS)
+            # Past a short round the search is all random play, whose noise drowns the choice.
+            if getattr(seat.arena, "has_short_rounds", False) and not self.horizon:
+                pairs = seat.rewards.size
                 chosen = chosen.filled(
                     horizon=2, simulations=12 * pairs, ucb=1.0, explore=15.0 * pairs
                 )

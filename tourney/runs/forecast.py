@@ -48,11 +48,9 @@ class Forecast:
 
     def hear(self, fixture: Fixture, news: News) -> None:
         kind, work = self._kinds[fixture.lineup.kind], news.share * fixture.seconds
-        kind.left, kind.done, kind.took = (
-            kind.left - work,
-            kind.done + work,
-            kind.took + news.seconds,
-        )
+        kind.left -= work
+        kind.done += work
+        kind.took += news.seconds
         share = self._under_way.pop(fixture, 1.0) - news.share
         if news.rows:
             self._played += 1
@@ -67,10 +65,8 @@ class Forecast:
         self._usual = statistics.median(paces or [1.0])
         soonest = likely = latest = took = 0.0
         for kind in self._kinds.values():
-            left, doubt = (
-                max(kind.left, 0) * kind.pace(self._usual),
-                _SURE if kind.is_timed else _UNSURE,
-            )
+            left = max(kind.left, 0) * kind.pace(self._usual)
+            doubt = _SURE if kind.is_timed else _UNSURE
             soonest, likely, latest = soonest + left / doubt, likely + left, latest + left * doubt
             took += kind.took
         # Workers cannot share a match, nor work when there is none for them.

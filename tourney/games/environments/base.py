@@ -26,6 +26,7 @@ class Environment(Definition):
     is_benchmark: ClassVar[bool] = False
     history: ClassVar[str | None] = None  # the spec of a policy that plays first
     planner: ClassVar[str] = "expectimax"  # what suits a Bayesian agent in its class
+    has_short_rounds: ClassVar[bool] = False  # so that a search of two steps suits it
     has_class: ClassVar[bool] = False  # of variants, for a Bayesian agent to start from
     unsolved_because: ClassVar[str | None] = None
 
