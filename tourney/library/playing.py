@@ -77,16 +77,20 @@ def environments(
 
 def study(path: str | os.PathLike[str], **options: Unpack[Running]) -> Run:
     """Play the study in a TOML file."""
-    _settings(options, Running)
+    _refuse_unknown(options, Running)
     return _play(
         read_study(Path(path).expanduser(), bool(options.get("quick")), _limits(options)), options
     )
 
 
-def _settings(options: Any, kind: Any) -> Settings:
+def _refuse_unknown(options: Any, kind: Any) -> None:
     for key in options.keys() - kind.__optional_keys__:
         known = look_up(key, {name: name for name in sorted(kind.__optional_keys__)}, "option")
         raise InputError(f"the option {key} is spelt {known}")
+
+
+def _settings(options: Any, kind: Any) -> Settings:
+    _refuse_unknown(options, kind)
     if not isinstance(options.get("history") or "", str | os.PathLike):
         raise InputError("history must be a spec's text")
     own = {key: options[key] for key in vars(Settings()) if options.get(key) is not None}
@@ -114,11 +118,8 @@ def _command(
 
 
 def _play(planned: Study, options: Running) -> Run:
-    folder, jobs = (
-        Path(options.get("out") or planned.default_folder).expanduser(),
-        options.get("jobs"),
-    )
-    if jobs is not None:
+    folder = Path(options.get("out") or planned.default_folder).expanduser()
+    if (jobs := options.get("jobs")) is not None:
         jobs = read(Whole(1, 1024), "jobs", str(jobs))
     if (cluster := options.get("cluster")) is not None and (jobs or not cluster.strip()):
         raise InputError("--cluster takes a scheduler's address, and its workers replace --jobs")

@@ -100,17 +100,15 @@ class StoredRun:
 
     def joined(self, tables: Callable[[Results], Iterable[pd.DataFrame]]) -> Iterator[pd.DataFrame]:
         """Each part's tables. In a study they begin with the columns that tell its parts apart."""
-        swept = {key: None for part in self.parts for key in part.description["point"]}
-        columns: list[Any] = [
-            pd.Series([part.description["point"].get(key) for part in self.parts]) for key in swept
-        ]
+        points = pd.DataFrame([part.description["point"] for part in self.parts])
+        swept = {
+            f"sweep_{key}" if key in MATCH_COLUMNS else str(key): _numbers_if_all(texts)
+            for key, texts in points.items()
+        }
         for number, part in enumerate(self.parts):
             front: dict[str, Any] = {}
             if self.study:
-                front = {
-                    f"sweep_{key}" if key in MATCH_COLUMNS else key: _numbers_if_all(column)[number]
-                    for key, column in zip(swept, columns, strict=True)
-                }
+                front = {name: values[number] for name, values in swept.items()}
                 settings = {"gamma": part.settings.gamma, "noise": part.settings.noise}
                 front = {"part": part.description["title"], **front, **settings}
             for table in tables(part):

@@ -1,7 +1,6 @@
 """Studies in TOML. Each [[part]] is a tournament, which takes what it leaves out from the top."""
 
 import shlex
-from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -27,7 +26,7 @@ def read_study(path: Path, quick: bool, limits: Limits) -> Study:
     with concerning(path), beside(path):
         name, about = printable(top.pop("name", path.stem), "name"), top.pop("about", "")
         heading = Heading(name, spelt(about, "about"), read_user_file(path), path.stem)
-        series = [*_all_series(top, quick)]
+        series = _all_series(top, quick)
         refuse_repeats("two parts are called", [each.title for each in series], "rename it")
         if (count := sum(each.n_points for each in series)) > MAX_TOURNAMENTS:
             raise InputError(
@@ -40,7 +39,7 @@ def read_study(path: Path, quick: bool, limits: Limits) -> Study:
     return Study(parts, shlex.join(["tourney", "run", str(path), *["--quick"] * quick]), heading)
 
 
-def _all_series(top: Table, quick: bool) -> Iterator[Series]:
+def _all_series(top: Table, quick: bool) -> list[Series]:
     parts = top.pop("part", [{}])
     if not isinstance(parts, list) or not 1 <= len(parts) <= MAX_TOURNAMENTS:
         raise InputError(f"begin each of up to {MAX_TOURNAMENTS:,} parts with [[part]]")
@@ -58,8 +57,8 @@ def _all_series(top: Table, quick: bool) -> Iterator[Series]:
             series = [_series(table, kind, name, len(kinds) > 1, quick) for kind in kinds]
             _refuse_unused(own, series)
         everything += series
-        yield from series
     _refuse_unused(top, everything)
+    return everything
 
 
 class _Swept(list[str]):
